@@ -203,6 +203,12 @@ struct cruller_kernel {
 
    uint32_t static_local_size;
    bool uniform_groups_only;
+
+   /* It has no barrier or local memory and asks for no local or group ID, size
+    * or count, so it cannot tell how its NDRange is cut into groups.
+    */
+   bool ignores_groups;
+
    bool uses_printf;
 
    struct cruller_code code;
