@@ -1,0 +1,161 @@
+# Copyright 2026 The Cruller Authors
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+
+# The set-up that the commands in bin/ share: packages, Meson, Mesa and the
+# build folder. Each step does nothing when it is up to date. Progress goes to
+# stderr.
+
+root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/cruller
+flavour=${CRULLER_BUILD:-release}
+build=$root/build/$flavour
+PATH=$cache/venv/bin:$PATH
+
+say() { echo "cruller: $*" >&2; }
+die() { say "$@"; exit 1; }
+
+# Shows a command's output only if it fails.
+quietly() {
+   local output
+   output=$("$@" 2>&1 </dev/null) || { echo "$output" >&2; return 1; }
+}
+
+wrap_value() { sed -n "s/^$1 = //p" "$root/subprojects/mesa.wrap"; }
+
+# install_packages SET: what build-aux/packages-SET.txt lists.
+install_packages() {
+   local missing as_root=()
+   mapfile -t missing < <(
+      grep -v '^#' "$root/build-aux/packages-$1.txt" | grep -vxFf <(
+         dpkg-query -Wf '${db:Status-Status} ${Package}\n' |
+            sed -n 's/^installed //p'))
+   ((${#missing[@]})) || return 0
+
+   say "installing ${missing[*]}"
+   ((EUID == 0)) || as_root=(sudo)
+   quietly "${as_root[@]}" apt-get update
+   quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+# install_python_packages SET: what build-aux/requirements-SET.txt lists.
+install_python_packages() {
+   local list=$root/build-aux/requirements-$1.txt
+   cmp -s "$list" "$cache/venv/$1.txt" && return
+
+   say "installing Python packages into $cache/venv"
+   [[ -x $cache/venv/bin/pip ]] || quietly python3 -m venv "$cache/venv"
+   quietly "$cache/venv/bin/pip" install -r "$list"
+   cp "$list" "$cache/venv/$1.txt"
+}
+
+# apt_from SOURCE_TYPE SUITE ARGS...: apt-get, in the current folder, on another
+# Debian release at the user's mirror. The system's apt state is not touched.
+# The release's key may be unknown here, so callers check a pinned hash.
+apt_from() {
+   local type=$1 suite=$2 mirror
+   shift 2
+   [[ -n $(apt-get indextargets) ]] || quietly apt-get update
+   # shellcheck disable=SC2016
+   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm' |
+      sed -n 1p)
+   mkdir -p lists/partial parts
+   echo "$type [trusted=yes] $mirror $suite main" >sources.list
+   local options=(-o "Dir::Etc::SourceList=$PWD/sources.list"
+      -o "Dir::Etc::SourceParts=$PWD/parts" -o "Dir::State::Lists=$PWD/lists"
+      -o "Dir::Cache=$PWD" -o Acquire::Check-Valid-Until=false
+      -o Acquire::Languages=none)
+   quietly apt-get "${options[@]}" update
+   quietly apt-get "${options[@]}" "$@"
+}
+
+# download NAME SHA256 COMMAND...: the command, run in an empty folder, leaves
+# NAME there, which is then checked and kept in $cache/downloads.
+download() (
+   local name=$1 hash=$2
+   shift 2
+   [[ -f $cache/downloads/$name ]] && return
+
+   say "downloading $name"
+   mkdir -p "$cache/downloads"
+   work=$(mktemp -d)
+   trap 'rm -rf "$work"' EXIT
+   cd "$work" || exit
+   "$@"
+   sha256sum --check --status <<<"$hash  $name" ||
+      die "$name does not have the SHA-256 $hash"
+   mv "$name" "$cache/downloads/"
+)
+
+# Debian 13 has the same tarball, for where Mesa's site is out of reach.
+fetch_mesa() {
+   curl -fsLO --connect-timeout 10 "$(wrap_value source_url)" && return
+   apt_from deb-src trixie source --download-only mesa/trixie
+   mv mesa_*.orig.tar.xz "$(wrap_value source_filename)"
+}
+
+# unpack_mesa DIR: an unpatched tree.
+unpack_mesa() {
+   local name
+   name=$(wrap_value source_filename)
+   download "$name" "$(wrap_value source_hash)" fetch_mesa
+   rm -rf "$1.partial"
+   mkdir -p "$1.partial"
+   tar -xf "$cache/downloads/$name" --no-same-owner --strip-components=1 \
+      -C "$1.partial"
+   mv "$1.partial" "$1"
+}
+
+# patch_mesa DIR PATCH...: replaces the series applied before, if any. Only the
+# files that patches name are touched, so the rest of Mesa is not rebuilt.
+patch_mesa() {
+   local tree=$1 applied=$1/.cruller-patches file
+   shift
+   mkdir -p "$applied"
+   cmp -s <(cat "$@") <(cat "$applied"/*.patch 2>/dev/null) && return
+
+   while read -r file; do
+      quietly patch -d "$tree" -p1 -f -R --no-backup-if-mismatch -i "$file"
+      rm "$file"
+   done < <(find "$applied" -name '*.patch' | sort -r)
+   for file; do
+      quietly patch -d "$tree" -p1 -f --dry-run -i "$file" ||
+         die "$(basename "$file") does not apply to $tree"
+      quietly patch -d "$tree" -p1 -f --no-backup-if-mismatch -i "$file"
+      cp "$file" "$applied/"
+   done
+}
+
+configure() {
+   local options mesa
+   case $flavour in
+   release) options=() ;;
+   debug) options=(-Doptimization=1 -Db_ndebug=false) ;;
+   *) die "CRULLER_BUILD is '$flavour', and must be release or debug" ;;
+   esac
+
+   install_packages build
+   install_python_packages build
+
+   mesa=$root/subprojects/$(wrap_value directory)
+   [[ -d $mesa ]] || unpack_mesa "$mesa"
+   patch_mesa "$mesa" "$root"/subprojects/packagefiles/*.patch
+
+   [[ -f $build/build.ninja ]] && return
+   say "configuring $build"
+   printf "[binaries]\nllvm-config = '%s'\npython3 = '%s'\n" \
+      llvm-config-15 "$cache/venv/bin/python3" >"$build/native.ini"
+   quietly meson setup --native-file "$build/native.ini" "${options[@]}" \
+      "$build" "$root"
+}
+
+# build_targets [NINJA ARGS...]: commands started together take turns.
+build_targets() {
+   mkdir -p "$build"
+   (
+      flock 9
+      configure
+      ninja -C "$build" "$@" | sed -u '/^ninja: Entering directory/d' >&2
+   ) 9>"$root/build/lock" </dev/null
+}

@@ -1,0 +1,27 @@
+# Copyright 2026 The Cruller Authors
+# SPDX-License-Identifier: MIT
+
+cruller_version = '0.1.0'
+
+prog_clang = find_program(
+  dep_llvm.get_variable(cmake : 'LLVM_TOOLS_BINARY_DIR', configtool : 'bindir')
+  / 'clang'
+)
+
+subdir('util')
+
+# subdir('isa')
+
+# subdir('compiler')
+
+# subdir('translate')
+
+# subdir('program')
+
+# subdir('builtins')
+
+# subdir('clc')
+
+# subdir('sim')
+
+# subdir('tools')
