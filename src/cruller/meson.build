@@ -10,7 +10,7 @@ prog_clang = find_program(
 
 subdir('util')
 
-# subdir('isa')
+subdir('isa')
 
 # subdir('compiler')
 

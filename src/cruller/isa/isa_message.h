@@ -173,6 +173,17 @@ bool isa_message_decode(const struct isa_info *isa, enum isa_sfid sfid,
                         uint32_t desc, uint32_t ex_desc,
                         struct isa_message *message);
 
+/* The same, of a send whose descriptors are immediate. */
+static inline bool
+isa_message_of(const struct isa_info *isa, const struct isa_inst *inst,
+               struct isa_message *message)
+{
+   return isa_opcode_is(inst->opcode, ISA_OPF_SEND) &&
+          !inst->send.desc_indirect && !inst->send.ex_desc_indirect &&
+          isa_message_decode(isa, inst->send.sfid, inst->send.desc,
+                             inst->send.ex_desc, message);
+}
+
 /* NULL, or the first rule that the message breaks (its lengths among them),
  * as a static string. isa_validate() calls it for immediate descriptors.
  */
