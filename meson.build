@@ -79,6 +79,7 @@ foreach name, dir : {
 endforeach
 
 with_tests = get_option('build-tests')
+dir_clover_build = fs.parent(libopencl.full_path())
 
 add_project_arguments(
   mesa.get_variable('pre_args'),
@@ -99,3 +100,6 @@ subdir('src/cruller')
 # subdir('src/gallium/targets/pipe-loader')
 
 # subdir('src/gallium/frontends/crullercl')
+
+# What bin/run needs: the product without its tests.
+alias_target('cruller', libopencl, cruller_product)

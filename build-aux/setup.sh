@@ -11,6 +11,8 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/cruller
 flavour=${CRULLER_BUILD:-release}
 build=$root/build/$flavour
 PATH=$cache/venv/bin:$PATH
+as_root=()
+((EUID == 0)) || as_root=(sudo)
 
 say() { echo "cruller: $*" >&2; }
 die() { say "$@"; exit 1; }
@@ -25,7 +27,7 @@ wrap_value() { sed -n "s/^$1 = //p" "$root/subprojects/mesa.wrap"; }
 
 # install_packages SET: what build-aux/packages-SET.txt lists.
 install_packages() {
-   local missing as_root=()
+   local missing
    mapfile -t missing < <(
       grep -v '^#' "$root/build-aux/packages-$1.txt" | grep -vxFf <(
          dpkg-query -Wf '${db:Status-Status} ${Package}\n' |
@@ -33,7 +35,6 @@ install_packages() {
    ((${#missing[@]})) || return 0
 
    say "installing ${missing[*]}"
-   ((EUID == 0)) || as_root=(sudo)
    quietly "${as_root[@]}" apt-get update
    quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
       apt-get install -y --no-install-recommends "${missing[@]}"
@@ -156,6 +157,33 @@ build_targets() {
    (
       flock 9
       configure
+      quietly ninja -C "$build" build.ninja
       ninja -C "$build" "$@" | sed -u '/^ninja: Entering directory/d' >&2
    ) 9>"$root/build/lock" </dev/null
+}
+
+use_built_tools() {
+   PATH=$build/src/cruller/tools/run:$build/src/cruller/tools:$PATH
+}
+
+fetch_beignet() { apt_from deb bullseye download beignet-opencl-icd/bullseye; }
+
+# Debian 11's Beignet, a peer for the simulator. Its precompiled header works
+# only from this folder. It is not registered as one of the system's ICDs.
+install_beignet() {
+   local dir=/usr/lib/x86_64-linux-gnu/beignet
+   local name=beignet-opencl-icd_1.3.2-8_amd64.deb
+   [[ -f $dir/libcl.so ]] && return
+
+   download "$name" \
+      c9e02c6e5a999508ca3925e11ae84279e22872a952c39111e8dd55d96fd4001e \
+      fetch_beignet
+   say "unpacking Beignet into $dir"
+   dpkg-deb --fsys-tarfile "$cache/downloads/$name" |
+      "${as_root[@]}" tar -x -C / ".$dir"
+}
+
+install_test_tools() {
+   install_packages test
+   install_beignet
 }

@@ -8,7 +8,13 @@ prog_clang = find_program(
   / 'clang'
 )
 
+dep_opencl = dependency('OpenCL')
+
+# Each folder adds the programs and libraries that a user needs.
+cruller_product = []
+
 subdir('util')
+subdir('tools/run')
 
 subdir('isa')
 

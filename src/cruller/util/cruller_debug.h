@@ -33,7 +33,8 @@ enum cruller_debug_flag {
 /* The environment is read once. */
 uint64_t cruller_debug_flags(void);
 
-#define CRULLER_DEBUG(flag) ((cruller_debug_flags() & CRULLER_DEBUG_##flag) != 0)
+#define CRULLER_DEBUG(flag)                                                    \
+   ((cruller_debug_flags() & CRULLER_DEBUG_##flag) != 0)
 
 #ifdef __cplusplus
 }

@@ -23,7 +23,7 @@
 __attribute__((weak)) unsigned test_checks, test_failures;
 
 static inline bool PRINTFLIKE(4, 5)
-test_check(bool holds, const char *file, int line, const char *format, ...)
+   test_check(bool holds, const char *file, int line, const char *format, ...)
 {
    test_checks++;
    if (holds)
@@ -57,14 +57,14 @@ test_check(bool holds, const char *file, int line, const char *format, ...)
    ({                                                                          \
       const char *actual_ = (actual), *expected_ = (expected);                 \
       CHECK_MSG(actual_ && !strcmp(actual_, expected_),                        \
-                "%s is\n%s\nand not\n%s", #actual,                             \
-                actual_ ? actual_ : "NULL", expected_);                        \
+                "%s is\n%s\nand not\n%s", #actual, actual_ ? actual_ : "NULL", \
+                expected_);                                                    \
    })
 
 #define CHECK_CONTAINS(text, part)                                             \
    ({                                                                          \
       const char *text_ = (text), *part_ = (part);                             \
-      CHECK_MSG(text_ && strstr(text_, part_), "\"%s\" is not in\n%s", part_,  \
+      CHECK_MSG(text_ &&strstr(text_, part_), "\"%s\" is not in\n%s", part_,   \
                 text_ ? text_ : "NULL");                                       \
    })
 
