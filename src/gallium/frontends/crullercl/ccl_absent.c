@@ -1,0 +1,237 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * The calls of optional features that are not offered. OpenCL 3.0 says how each
+ * is refused, and the ICD loader passes on the rest without looking.
+ */
+
+#include "ccl_object.h"
+
+static cl_int
+refuse(const void *handle, enum ccl_object_type type)
+{
+   if (ccl_is(handle, type))
+      return CL_INVALID_OPERATION;
+
+   switch (type) {
+   case CCL_CONTEXT:
+      return CL_INVALID_CONTEXT;
+   case CCL_QUEUE:
+      return CL_INVALID_COMMAND_QUEUE;
+   case CCL_PROGRAM:
+      return CL_INVALID_PROGRAM;
+   default:
+      return CL_INVALID_KERNEL;
+   }
+}
+
+cl_int
+clCreateSubDevices(cl_device_id device,
+                   const cl_device_partition_property *properties,
+                   cl_uint num_entries, cl_device_id *entries,
+                   cl_uint *count_out)
+{
+   return ccl_is(device, CCL_DEVICE) ? CL_INVALID_VALUE : CL_INVALID_DEVICE;
+}
+
+cl_int
+clSetCommandQueueProperty(cl_command_queue queue,
+                          cl_command_queue_properties flags, cl_bool enable,
+                          cl_command_queue_properties *old_flags)
+{
+   return refuse(queue, CCL_QUEUE);
+}
+
+cl_int
+clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device,
+                               cl_command_queue queue)
+{
+   return refuse(context, CCL_CONTEXT);
+}
+
+cl_int
+clEnqueueNativeKernel(cl_command_queue queue,
+                      void(CL_CALLBACK *function)(void *), void *args,
+                      size_t args_size, cl_uint num_objects,
+                      const cl_mem *objects, const void **locations,
+                      cl_uint num_events, const cl_event *events,
+                      cl_event *event_out)
+{
+   return refuse(queue, CCL_QUEUE);
+}
+
+cl_mem
+clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint packet_size,
+             cl_uint max_packets, const cl_pipe_properties *properties,
+             cl_int *error_out)
+{
+   return ccl_fail(refuse(context, CCL_CONTEXT), error_out);
+}
+
+cl_int
+clGetPipeInfo(cl_mem pipe, cl_pipe_info name, size_t size, void *value,
+              size_t *size_out)
+{
+   return CL_INVALID_MEM_OBJECT;
+}
+
+void *
+clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size,
+           cl_uint alignment)
+{
+   return NULL;
+}
+
+void
+clSVMFree(cl_context context, void *pointer)
+{
+}
+
+cl_int
+clEnqueueSVMFree(cl_command_queue queue, cl_uint num_pointers, void **pointers,
+                 void(CL_CALLBACK *notify)(cl_command_queue, cl_uint, void **,
+                                           void *),
+                 void *data, cl_uint num_events, const cl_event *events,
+                 cl_event *event_out)
+{
+   return refuse(queue, CCL_QUEUE);
+}
+
+cl_int
+clEnqueueSVMMemcpy(cl_command_queue queue, cl_bool blocking, void *to,
+                   const void *from, size_t size, cl_uint num_events,
+                   const cl_event *events, cl_event *event_out)
+{
+   return refuse(queue, CCL_QUEUE);
+}
+
+cl_int
+clEnqueueSVMMemFill(cl_command_queue queue, void *to, const void *pattern,
+                    size_t pattern_size, size_t size, cl_uint num_events,
+                    const cl_event *events, cl_event *event_out)
+{
+   return refuse(queue, CCL_QUEUE);
+}
+
+cl_int
+clEnqueueSVMMap(cl_command_queue queue, cl_bool blocking, cl_map_flags flags,
+                void *pointer, size_t size, cl_uint num_events,
+                const cl_event *events, cl_event *event_out)
+{
+   return refuse(queue, CCL_QUEUE);
+}
+
+cl_int
+clEnqueueSVMUnmap(cl_command_queue queue, void *pointer, cl_uint num_events,
+                  const cl_event *events, cl_event *event_out)
+{
+   return refuse(queue, CCL_QUEUE);
+}
+
+cl_int
+clEnqueueSVMMigrateMem(cl_command_queue queue, cl_uint num_pointers,
+                       const void **pointers, const size_t *sizes,
+                       cl_mem_migration_flags flags, cl_uint num_events,
+                       const cl_event *events, cl_event *event_out)
+{
+   return refuse(queue, CCL_QUEUE);
+}
+
+cl_int
+clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *value)
+{
+   return refuse(kernel, CCL_KERNEL);
+}
+
+cl_int
+clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size,
+                    const void *value)
+{
+   return refuse(kernel, CCL_KERNEL);
+}
+
+cl_int
+clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device,
+                        cl_kernel_sub_group_info name, size_t input_size,
+                        const void *input, size_t size, void *value,
+                        size_t *size_out)
+{
+   return refuse(kernel, CCL_KERNEL);
+}
+
+cl_program
+clCreateProgramWithIL(cl_context context, const void *il, size_t size,
+                      cl_int *error_out)
+{
+   return ccl_fail(refuse(context, CCL_CONTEXT), error_out);
+}
+
+cl_int
+clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t size,
+                                   const void *value)
+{
+   return refuse(program, CCL_PROGRAM);
+}
+
+cl_int
+clSetProgramReleaseCallback(cl_program program,
+                            void(CL_CALLBACK *notify)(cl_program, void *),
+                            void *data)
+{
+   return refuse(program, CCL_PROGRAM);
+}
+
+/* No context comes from OpenGL, so no object does. */
+
+cl_mem
+clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint name,
+                     cl_int *error_out)
+{
+   return ccl_fail(CL_INVALID_CONTEXT, error_out);
+}
+
+cl_mem
+clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target,
+                      cl_GLint level, cl_GLuint name, cl_int *error_out)
+{
+   return ccl_fail(CL_INVALID_CONTEXT, error_out);
+}
+
+cl_int
+clGetGLObjectInfo(cl_mem memory, cl_gl_object_type *type, cl_GLuint *name)
+{
+   return CL_INVALID_GL_OBJECT;
+}
+
+cl_int
+clGetGLTextureInfo(cl_mem memory, cl_gl_texture_info name, size_t size,
+                   void *value, size_t *size_out)
+{
+   return CL_INVALID_GL_OBJECT;
+}
+
+cl_int
+clEnqueueAcquireGLObjects(cl_command_queue queue, cl_uint num_objects,
+                          const cl_mem *objects, cl_uint num_events,
+                          const cl_event *events, cl_event *event_out)
+{
+   return CL_INVALID_CONTEXT;
+}
+
+cl_int
+clGetGLContextInfoKHR(const cl_context_properties *properties,
+                      cl_gl_context_info name, size_t size, void *value,
+                      size_t *size_out)
+{
+   return CL_INVALID_OPERATION;
+}
+
+cl_event
+clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync,
+                           cl_int *error_out)
+{
+   return ccl_fail(CL_INVALID_CONTEXT, error_out);
+}

@@ -1,0 +1,329 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Checks an NDRange, takes a copy of the arguments, and launches the kernel. */
+
+#include <string.h>
+
+#include "util/u_inlines.h"
+
+#include "ccl_group_size.h"
+#include "ccl_memory.h"
+#include "ccl_printf.h"
+#include "ccl_program.h"
+#include "ccl_queue.h"
+
+struct range {
+   unsigned dimensions;
+   uint32_t offset[3], global[3], local[3];
+};
+
+struct launch {
+   struct ccl_command command;
+   cl_kernel kernel;
+   struct range range;
+
+   struct pipe_resource *printf_buffer;
+   const uint32_t *printed;
+
+   /* The values that these point to follow them. */
+   union cruller_launch_arg args[];
+};
+
+static bool
+is_empty(const struct range *range)
+{
+   return !range->global[0] || !range->global[1] || !range->global[2];
+}
+
+/* IDs have 32 bits on the GPU. */
+static cl_int
+check_global(cl_uint dimensions, const size_t *offset, const size_t *global,
+             struct range *range)
+{
+   if (dimensions < 1 || dimensions > 3)
+      return CL_INVALID_WORK_DIMENSION;
+
+   *range = (struct range){dimensions, .global = {1, 1, 1}, .local = {1, 1, 1}};
+   for (unsigned i = 0; i < dimensions; i++) {
+      size_t size = global ? global[i] : 0;
+      if (size > UINT32_MAX)
+         return CL_INVALID_GLOBAL_WORK_SIZE;
+      if (offset && offset[i] > UINT32_MAX - size)
+         return CL_INVALID_GLOBAL_OFFSET;
+
+      range->global[i] = size;
+      range->offset[i] = offset ? offset[i] : 0;
+   }
+   return CL_SUCCESS;
+}
+
+static void
+choose_local(cl_kernel kernel, bool uniform, struct range *range)
+{
+   const struct cruller_kernel *info = kernel->info;
+   const struct ccl_group_limits limits = {
+      .max_size = kernel->max_group_size,
+      .simd_width = info->code.simd_width,
+      .min_groups = kernel->program->context->device->info->subslice_count,
+      .uniform = uniform,
+   };
+
+   if (info->required_group_size[0])
+      memcpy(range->local, info->required_group_size, sizeof(range->local));
+   else
+      ccl_choose_group_size(limits, range->global, range->local);
+}
+
+static bool
+needs_uniform_choice(cl_kernel kernel)
+{
+   return kernel->info->uniform_groups_only && !kernel->info->ignores_groups;
+}
+
+static cl_int
+check_local(cl_kernel kernel, const size_t *local, struct range *range)
+{
+   const uint32_t *required = kernel->info->required_group_size;
+
+   if (!local) {
+      choose_local(kernel, needs_uniform_choice(kernel), range);
+      if (!required[0])
+         return CL_SUCCESS;
+   }
+
+   size_t total = 1;
+   for (unsigned i = 0; local && i < range->dimensions; i++) {
+      if (local[i] > CRULLER_MAX_GROUP_SIZE)
+         return CL_INVALID_WORK_ITEM_SIZE;
+      range->local[i] = local[i];
+   }
+
+   for (unsigned i = 0; i < 3; i++) {
+      uint32_t size = range->local[i];
+      if (!size || (required[0] && size != required[i]) ||
+          (kernel->info->uniform_groups_only && range->global[i] % size))
+         return CL_INVALID_WORK_GROUP_SIZE;
+      total *= size;
+   }
+   return total <= kernel->max_group_size ? CL_SUCCESS
+                                          : CL_INVALID_WORK_GROUP_SIZE;
+}
+
+/* With the kernel's lock. */
+static cl_int
+check_arguments(cl_kernel kernel)
+{
+   for (unsigned i = 0; i < kernel->info->num_args; i++) {
+      if (!kernel->arguments[i].is_set)
+         return CL_INVALID_KERNEL_ARGS;
+   }
+   return ccl_kernel_local_size(kernel) > CRULLER_MAX_LOCAL_BYTES
+             ? CL_OUT_OF_RESOURCES
+             : CL_SUCCESS;
+}
+
+/* With the kernel's lock. */
+static void
+copy_arguments(struct launch *launch)
+{
+   cl_kernel kernel = launch->kernel;
+   const struct cruller_kernel *info = kernel->info;
+   uint8_t *values = (uint8_t *)&launch->args[info->num_args];
+
+   memcpy(values, kernel->values, info->input_size);
+   for (unsigned i = 0; i < info->num_args; i++) {
+      const struct ccl_argument *argument = &kernel->arguments[i];
+      union cruller_launch_arg *arg = &launch->args[i];
+
+      switch (info->args[i].kind) {
+      case CRULLER_ARG_VALUE:
+         arg->value = values + info->args[i].offset;
+         break;
+      case CRULLER_ARG_GLOBAL:
+      case CRULLER_ARG_CONSTANT:
+         if (ccl_command_hold(&launch->command, argument->memory)) {
+            arg->buffer.resource = argument->memory->resource;
+            arg->buffer.offset = argument->memory->offset;
+            arg->buffer.size = argument->memory->size;
+         }
+         break;
+      case CRULLER_ARG_LOCAL:
+         arg->local_size = argument->local_size;
+         break;
+      case CRULLER_ARG_IMAGE:
+         arg->image = ccl_image_view(
+            ccl_command_hold(&launch->command, argument->memory));
+         break;
+      case CRULLER_ARG_SAMPLER:
+         arg->sampler = argument->sampler;
+         break;
+      }
+   }
+}
+
+static void
+submit_launch(struct ccl_command *command, struct pipe_context *pipe)
+{
+   const struct launch *launch = (struct launch *)command;
+   const struct range *range = &launch->range;
+   struct cruller_launch input = {
+      .args = launch->args,
+      .printf_buffer = launch->printf_buffer,
+   };
+   struct pipe_grid_info grid = {
+      .pc = launch->kernel->index,
+      .input = &input,
+      .work_dim = range->dimensions,
+   };
+
+   for (unsigned i = 0; i < 3; i++) {
+      input.global_offset[i] = range->offset[i];
+      grid.block[i] = range->local[i];
+      grid.last_block[i] = range->global[i] % range->local[i];
+      grid.grid[i] = DIV_ROUND_UP((uint64_t)range->global[i], range->local[i]);
+   }
+
+   pipe->bind_compute_state(pipe, launch->kernel->program->build->state);
+   pipe->launch_grid(pipe, &grid);
+   pipe->bind_compute_state(pipe, NULL);
+}
+
+static void
+print_output(struct ccl_command *command)
+{
+   const struct launch *launch = (struct launch *)command;
+   ccl_printf(stdout, launch->kernel->program->build->binary->program,
+              launch->printed, launch->printf_buffer->width0);
+}
+
+static void
+destroy_launch(struct ccl_command *command)
+{
+   pipe_resource_reference(&((struct launch *)command)->printf_buffer, NULL);
+}
+
+/* Each launch has its own, which is printed when that launch has ended. */
+static cl_int
+add_printf_buffer(struct launch *launch, cl_context context)
+{
+   struct pipe_screen *screen = context->device->screen;
+   struct pipe_resource template =
+      ccl_buffer_template(sizeof(uint32_t) + CCL_PRINTF_BUFFER_SIZE);
+
+   launch->command.finish = print_output;
+   launch->command.destroy = destroy_launch;
+   launch->printf_buffer = screen->resource_create(screen, &template);
+   if (!launch->printf_buffer)
+      return CL_OUT_OF_RESOURCES;
+
+   void *data = ccl_resource_address(context, launch->printf_buffer);
+   if (!data)
+      return CL_OUT_OF_RESOURCES;
+
+   launch->printed = memset(data, 0, template.width0);
+   return CL_SUCCESS;
+}
+
+static cl_int
+enqueue_kernel(struct ccl_enqueue enqueue, cl_kernel kernel, cl_uint dimensions,
+               const size_t *offset, const size_t *global, const size_t *local)
+{
+   cl_int error = ccl_check_enqueue(&enqueue);
+   if (error)
+      return error;
+   if (!ccl_is(kernel, CCL_KERNEL))
+      return CL_INVALID_KERNEL;
+   if (kernel->program->context != enqueue.queue->context)
+      return CL_INVALID_CONTEXT;
+
+   struct range range;
+   error = check_global(dimensions, offset, global, &range);
+   if (!error && !is_empty(&range))
+      error = check_local(kernel, local, &range);
+   if (error)
+      return error;
+
+   const struct cruller_kernel *info = kernel->info;
+   struct launch *launch = ccl_command_create(
+      sizeof(*launch) + info->num_args * sizeof(launch->args[0]) +
+         info->input_size,
+      info->num_args + 1);
+   if (!launch)
+      return CL_OUT_OF_HOST_MEMORY;
+   launch->command.submit = submit_launch;
+   launch->kernel = ccl_command_hold(&launch->command, kernel);
+   launch->range = range;
+
+   simple_mtx_lock(&kernel->lock);
+   error = check_arguments(kernel);
+   if (!error)
+      copy_arguments(launch);
+   simple_mtx_unlock(&kernel->lock);
+
+   if (!error && info->uses_printf)
+      error = add_printf_buffer(launch, enqueue.queue->context);
+   if (!error && !is_empty(&range))
+      return ccl_enqueue(&enqueue, &launch->command);
+
+   ccl_command_destroy(&launch->command);
+   return error ? error : ccl_enqueue(&enqueue, NULL);
+}
+
+cl_int
+clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel,
+                       cl_uint dimensions, const size_t *offset,
+                       const size_t *global, const size_t *local,
+                       cl_uint num_events, const cl_event *events,
+                       cl_event *event_out)
+{
+   return enqueue_kernel((struct ccl_enqueue){queue, CL_COMMAND_NDRANGE_KERNEL,
+                                              num_events, events, event_out},
+                         kernel, dimensions, offset, global, local);
+}
+
+cl_int
+clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint num_events,
+              const cl_event *events, cl_event *event_out)
+{
+   const size_t one = 1;
+   return enqueue_kernel((struct ccl_enqueue){queue, CL_COMMAND_TASK,
+                                              num_events, events, event_out},
+                         kernel, 1, NULL, &one, &one);
+}
+
+cl_int
+clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue queue, cl_kernel kernel,
+                                     cl_uint dimensions, const size_t *offset,
+                                     const size_t *global, size_t *local)
+{
+   if (!ccl_is(queue, CCL_QUEUE))
+      return CL_INVALID_COMMAND_QUEUE;
+   if (!ccl_is(kernel, CCL_KERNEL))
+      return CL_INVALID_KERNEL;
+   if (kernel->program->context != queue->context)
+      return CL_INVALID_CONTEXT;
+
+   struct range range;
+   cl_int error = check_global(dimensions, offset, global, &range);
+   if (error)
+      return error;
+   if (is_empty(&range))
+      return CL_INVALID_GLOBAL_WORK_SIZE;
+   if (!local)
+      return CL_INVALID_VALUE;
+
+   simple_mtx_lock(&kernel->lock);
+   error = check_arguments(kernel);
+   simple_mtx_unlock(&kernel->lock);
+   if (error)
+      return error;
+
+   /* The answer must be one that the application may pass back. */
+   choose_local(kernel, kernel->info->uniform_groups_only, &range);
+   for (unsigned i = 0; i < dimensions; i++)
+      local[i] = range.local[i];
+   return CL_SUCCESS;
+}

@@ -1,0 +1,168 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Maps and unmaps. The host can always see a memory object, so these only take
+ * their place in the queue. The exception is a host pointer that the GPU could
+ * not use, which has to be brought up to date, and read back.
+ */
+
+#include "ccl_transfer.h"
+
+#define WRITE_FLAGS (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION)
+
+struct mapping {
+   void *pointer;
+   struct ccl_box box;
+   bool writes;
+};
+
+static struct ccl_rows
+mapped_rows(cl_mem memory, const struct ccl_box *box)
+{
+   return ccl_rows_at(memory->host.data ? memory->host : memory->storage,
+                      box->origin);
+}
+
+static cl_int
+enqueue_update(const struct ccl_enqueue *enqueue, cl_mem memory,
+               const struct ccl_box *box, bool needed)
+{
+   struct ccl_place host = {NULL, mapped_rows(memory, box)};
+   struct ccl_place storage = {memory,
+                               ccl_rows_at(memory->storage, box->origin)};
+   if (!needed || host.rows.data == storage.rows.data)
+      return ccl_enqueue(enqueue, NULL);
+
+   struct ccl_command *command =
+      enqueue->type == CL_COMMAND_UNMAP_MEM_OBJECT
+         ? ccl_copy_command(storage, host, box->size)
+         : ccl_copy_command(host, storage, box->size);
+   return command ? ccl_enqueue(enqueue, command) : CL_OUT_OF_HOST_MEMORY;
+}
+
+static bool
+add_mapping(cl_mem memory, const struct mapping *mapping)
+{
+   simple_mtx_lock(&memory->lock);
+   struct mapping *slot =
+      util_dynarray_grow(&memory->mappings, struct mapping, 1);
+   if (slot) {
+      *slot = *mapping;
+      p_atomic_inc(&memory->num_mappings);
+   }
+   simple_mtx_unlock(&memory->lock);
+   return slot != NULL;
+}
+
+static bool
+take_mapping(cl_mem memory, const void *pointer, struct mapping *taken)
+{
+   bool found = false;
+
+   simple_mtx_lock(&memory->lock);
+   util_dynarray_foreach_reverse(&memory->mappings, struct mapping, mapping) {
+      if (mapping->pointer == pointer) {
+         *taken = *mapping;
+         *mapping = util_dynarray_pop(&memory->mappings, struct mapping);
+         p_atomic_dec(&memory->num_mappings);
+         found = true;
+         break;
+      }
+   }
+   simple_mtx_unlock(&memory->lock);
+   return found;
+}
+
+static void *
+map(const struct ccl_enqueue *enqueue, cl_mem memory, cl_map_flags flags,
+    const struct ccl_box *box, cl_int *error_out)
+{
+   bool invalidates = flags & CL_MAP_WRITE_INVALIDATE_REGION;
+   if ((flags & ~(CL_MAP_READ | WRITE_FLAGS)) ||
+       (invalidates && flags != CL_MAP_WRITE_INVALIDATE_REGION))
+      return ccl_fail(CL_INVALID_VALUE, error_out);
+   if (!ccl_host_may(memory,
+                     (flags & CL_MAP_READ ? CRULLER_ACCESS_READ : 0) |
+                        (flags & WRITE_FLAGS ? CRULLER_ACCESS_WRITE : 0)))
+      return ccl_fail(CL_INVALID_OPERATION, error_out);
+
+   struct mapping mapping = {
+      .pointer = mapped_rows(memory, box).data,
+      .box = *box,
+      .writes = flags != CL_MAP_READ,
+   };
+   if (!add_mapping(memory, &mapping))
+      return ccl_fail(CL_OUT_OF_HOST_MEMORY, error_out);
+
+   cl_int error = enqueue_update(enqueue, memory, box, !invalidates);
+   if (error)
+      take_mapping(memory, mapping.pointer, &mapping);
+   return ccl_return(error ? NULL : mapping.pointer, error, error_out);
+}
+
+void *
+clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                   cl_map_flags flags, size_t offset, size_t size,
+                   cl_uint num_events, const cl_event *events,
+                   cl_event *event_out, cl_int *error_out)
+{
+   const struct ccl_enqueue enqueue = {
+      queue, CL_COMMAND_MAP_BUFFER, num_events, events, event_out, blocking};
+   const struct ccl_box box = {{offset, 0, 0}, {size, 1, 1}};
+
+   cl_int error = ccl_check_buffer(&enqueue, buffer);
+   if (error)
+      return ccl_fail(error, error_out);
+   if (!size || offset > buffer->size || size > buffer->size - offset)
+      return ccl_fail(CL_INVALID_VALUE, error_out);
+
+   return map(&enqueue, buffer, flags, &box, error_out);
+}
+
+void *
+clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
+                  cl_map_flags flags, const size_t *origin,
+                  const size_t *region, size_t *row_pitch, size_t *slice_pitch,
+                  cl_uint num_events, const cl_event *events,
+                  cl_event *event_out, cl_int *error_out)
+{
+   const struct ccl_enqueue enqueue = {
+      queue, CL_COMMAND_MAP_IMAGE, num_events, events, event_out, blocking};
+   struct ccl_box box;
+
+   cl_int error = ccl_check_image(&enqueue, image);
+   if (!error)
+      error = ccl_image_box(image, origin, region, &box);
+   if (error)
+      return ccl_fail(error, error_out);
+   if (!row_pitch || (!slice_pitch && ccl_has_slices(image->type)))
+      return ccl_fail(CL_INVALID_VALUE, error_out);
+
+   struct ccl_rows rows = mapped_rows(image, &box);
+   *row_pitch = rows.row_pitch;
+   if (slice_pitch)
+      *slice_pitch = ccl_has_slices(image->type) ? rows.slice_pitch : 0;
+   return map(&enqueue, image, flags, &box, error_out);
+}
+
+cl_int
+clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *pointer,
+                        cl_uint num_events, const cl_event *events,
+                        cl_event *event_out)
+{
+   const struct ccl_enqueue enqueue = {queue, CL_COMMAND_UNMAP_MEM_OBJECT,
+                                       num_events, events, event_out};
+   struct mapping mapping;
+
+   cl_int error = ccl_is_image(memory) ? ccl_check_image(&enqueue, memory)
+                                       : ccl_check_buffer(&enqueue, memory);
+   if (error)
+      return error;
+   if (!take_mapping(memory, pointer, &mapping))
+      return CL_INVALID_VALUE;
+
+   return enqueue_update(&enqueue, memory, &mapping.box, mapping.writes);
+}

@@ -1,0 +1,76 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Programs and kernels. */
+
+#pragma once
+
+#include "util/simple_mtx.h"
+
+#include "ccl_device.h"
+
+/* What one build, compile or link leaves: a ralloc tree. */
+struct ccl_build {
+   cl_build_status status;
+   char *options, *log;
+   struct cruller_binary *binary;
+
+   /* The driver's, for an executable that is built. */
+   void *state;
+};
+
+struct _cl_program {
+   struct ccl_object object;
+   cl_context context;
+
+   /* What the application gave: one of the two, or neither after a link. */
+   char *source;
+   size_t source_size;
+   struct cruller_binary *given_binary;
+
+   /* Guards the rest. It is not held while the compiler runs. */
+   simple_mtx_t lock;
+   bool building;
+
+   /* NULL before the first. It stays while there are kernels. */
+   struct ccl_build *build;
+   unsigned num_kernels;
+};
+
+/* What clSetKernelArg() was last given. A value's bytes are kept apart. */
+struct ccl_argument {
+   bool is_set;
+   union {
+      /* Not held: the API leaves that to the application. */
+      cl_mem memory;
+
+      size_t local_size;
+      uint32_t sampler;
+   };
+};
+
+struct _cl_kernel {
+   struct ccl_object object;
+   cl_program program;
+
+   const struct cruller_kernel *info;
+   unsigned index;
+   unsigned max_group_size;
+
+   /* Guards the arguments. Values lie where the input block has them. */
+   simple_mtx_t lock;
+   uint8_t *values;
+   struct ccl_argument arguments[];
+};
+
+cl_program ccl_program_create(cl_context context);
+void ccl_build_destroy(cl_context context, struct ccl_build *build);
+
+/* With the program's lock. Each may return NULL. */
+const struct cruller_binary *ccl_program_binary(cl_program program);
+const struct cruller_program *ccl_program_executable(cl_program program);
+
+/* With the kernel's lock. Saturates past the device's limit. */
+uint64_t ccl_kernel_local_size(cl_kernel kernel);

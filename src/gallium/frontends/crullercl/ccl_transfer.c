@@ -1,0 +1,394 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Copies and fills between places, and the calls that do them to buffers. */
+
+#include "ccl_transfer.h"
+
+#include <string.h>
+
+#include "util/bitscan.h"
+
+#define MAX_PATTERN_SIZE 128
+
+struct transfer {
+   struct ccl_command command;
+   struct ccl_place to, from;
+   size_t size[3];
+
+   /* A fill's. */
+   unsigned pattern_size;
+   uint8_t pattern[];
+};
+
+static struct cruller_rect
+rect_of(struct ccl_place place)
+{
+   cl_mem memory = place.memory;
+   return (struct cruller_rect){
+      .resource = memory->resource,
+      .offset = memory->offset + (place.rows.data - memory->storage.data),
+      .row_pitch = place.rows.row_pitch,
+      .slice_pitch = place.rows.slice_pitch,
+   };
+}
+
+static void
+transfer_on_gpu(struct ccl_command *command, struct pipe_context *pipe)
+{
+   const struct transfer *transfer = (struct transfer *)command;
+   const uint32_t size[] = {transfer->size[0], transfer->size[1],
+                            transfer->size[2]};
+   const struct cruller_rect to = rect_of(transfer->to);
+
+   if (transfer->pattern_size) {
+      cruller_fill_rect(pipe, &to, size, transfer->pattern,
+                        transfer->pattern_size);
+   } else {
+      const struct cruller_rect from = rect_of(transfer->from);
+      cruller_copy_rect(pipe, &to, &from, size);
+   }
+}
+
+static void
+transfer_on_host(struct ccl_command *command)
+{
+   const struct transfer *transfer = (struct transfer *)command;
+   ccl_rows_copy(transfer->to.rows, transfer->from.rows, transfer->size);
+}
+
+static struct transfer *
+create_transfer(struct ccl_place to, const size_t size[3],
+                unsigned pattern_size)
+{
+   struct transfer *transfer =
+      ccl_command_create(sizeof(*transfer) + pattern_size, 2);
+   if (transfer) {
+      ccl_command_hold(&transfer->command, to.memory);
+      transfer->to = to;
+      transfer->pattern_size = pattern_size;
+      memcpy(transfer->size, size, sizeof(transfer->size));
+   }
+   return transfer;
+}
+
+struct ccl_command *
+ccl_copy_command(struct ccl_place to, struct ccl_place from,
+                 const size_t size[3])
+{
+   struct transfer *transfer = create_transfer(to, size, 0);
+   if (!transfer)
+      return NULL;
+
+   ccl_command_hold(&transfer->command, from.memory);
+   transfer->from = from;
+   if (to.memory && from.memory)
+      transfer->command.submit = transfer_on_gpu;
+   else
+      transfer->command.finish = transfer_on_host;
+   return &transfer->command;
+}
+
+/* Rows never overlap their neighbours and come in the order of their
+ * addresses, so the two sets can be merged like sorted lists.
+ */
+static bool
+rows_overlap(struct ccl_rows a, struct ccl_rows b, const size_t size[3])
+{
+   size_t count = size[1] * size[2];
+
+   for (size_t i = 0, j = 0; i < count && j < count;) {
+      const uint8_t *row_a =
+         ccl_rows_at(a, (size_t[]){0, i % size[1], i / size[1]}).data;
+      const uint8_t *row_b =
+         ccl_rows_at(b, (size_t[]){0, j % size[1], j / size[1]}).data;
+
+      if (row_a + size[0] <= row_b)
+         i++;
+      else if (row_b + size[0] <= row_a)
+         j++;
+      else
+         return true;
+   }
+   return false;
+}
+
+cl_int
+ccl_enqueue_copy(const struct ccl_enqueue *enqueue, struct ccl_place to,
+                 struct ccl_place from, const size_t size[3])
+{
+   if (!to.memory && !ccl_host_may(from.memory, CRULLER_ACCESS_READ))
+      return CL_INVALID_OPERATION;
+   if (!from.memory && !ccl_host_may(to.memory, CRULLER_ACCESS_WRITE))
+      return CL_INVALID_OPERATION;
+   if (to.memory && from.memory &&
+       to.memory->resource == from.memory->resource &&
+       rows_overlap(to.rows, from.rows, size))
+      return CL_MEM_COPY_OVERLAP;
+
+   struct ccl_command *command = ccl_copy_command(to, from, size);
+   return command ? ccl_enqueue(enqueue, command) : CL_OUT_OF_HOST_MEMORY;
+}
+
+cl_int
+ccl_enqueue_fill(const struct ccl_enqueue *enqueue, struct ccl_place to,
+                 const size_t size[3], const void *pattern,
+                 unsigned pattern_size)
+{
+   struct transfer *transfer = create_transfer(to, size, pattern_size);
+   if (!transfer)
+      return CL_OUT_OF_HOST_MEMORY;
+
+   memcpy(transfer->pattern, pattern, pattern_size);
+   transfer->command.submit = transfer_on_gpu;
+   return ccl_enqueue(enqueue, &transfer->command);
+}
+
+static cl_int
+check_memory(const struct ccl_enqueue *enqueue, cl_mem memory, bool valid)
+{
+   cl_int error = ccl_check_enqueue(enqueue);
+   if (error)
+      return error;
+   if (!valid)
+      return CL_INVALID_MEM_OBJECT;
+   return memory->context == enqueue->queue->context ? CL_SUCCESS
+                                                     : CL_INVALID_CONTEXT;
+}
+
+cl_int
+ccl_check_buffer(const struct ccl_enqueue *enqueue, cl_mem buffer)
+{
+   return check_memory(enqueue, buffer, ccl_is_buffer(buffer));
+}
+
+cl_int
+ccl_check_image(const struct ccl_enqueue *enqueue, cl_mem image)
+{
+   return check_memory(enqueue, image, ccl_is_image(image));
+}
+
+cl_int
+ccl_place_rect(cl_mem buffer, const void *pointer, const size_t *origin,
+               const size_t *size, size_t row_pitch, size_t slice_pitch,
+               struct ccl_place *place)
+{
+   if ((!buffer && !pointer) || !origin || !size || !size[0] || !size[1] ||
+       !size[2])
+      return CL_INVALID_VALUE;
+
+   size_t slice_size;
+   row_pitch = row_pitch ? row_pitch : size[0];
+   if (row_pitch < size[0] ||
+       __builtin_mul_overflow(row_pitch, size[1], &slice_size))
+      return CL_INVALID_VALUE;
+
+   slice_pitch = slice_pitch ? slice_pitch : slice_size;
+   if (slice_pitch < slice_size)
+      return CL_INVALID_VALUE;
+
+   const size_t pitches[] = {1, row_pitch, slice_pitch};
+   size_t last_byte = 0;
+   for (unsigned i = 0; i < 3; i++) {
+      size_t last;
+      if (__builtin_add_overflow(origin[i], size[i] - 1, &last) ||
+          __builtin_mul_overflow(last, pitches[i], &last) ||
+          __builtin_add_overflow(last_byte, last, &last_byte))
+         return CL_INVALID_VALUE;
+   }
+   if (buffer && last_byte >= buffer->size)
+      return CL_INVALID_VALUE;
+
+   uint8_t *data = buffer ? buffer->storage.data : (uint8_t *)pointer;
+   place->memory = buffer;
+   place->rows =
+      ccl_rows_at((struct ccl_rows){data, row_pitch, slice_pitch}, origin);
+   return CL_SUCCESS;
+}
+
+/* One side of a rectangular transfer, as the application describes it. */
+struct side {
+   bool on_host;
+   cl_mem buffer;
+   const void *pointer;
+   const size_t *origin;
+   size_t row_pitch, slice_pitch;
+};
+
+static cl_int
+place_side(struct side side, const size_t *size, struct ccl_place *place)
+{
+   cl_int error = ccl_place_rect(side.buffer, side.pointer, side.origin, size,
+                                 side.row_pitch, side.slice_pitch, place);
+   if (!error && place->rows.slice_pitch % place->rows.row_pitch)
+      return CL_INVALID_VALUE;
+   return error;
+}
+
+static cl_int
+copy_rect(struct ccl_enqueue enqueue, struct side to, struct side from,
+          const size_t *size)
+{
+   struct ccl_place to_place, from_place;
+
+   cl_int error =
+      to.on_host ? CL_SUCCESS : ccl_check_buffer(&enqueue, to.buffer);
+   if (!error && !from.on_host)
+      error = ccl_check_buffer(&enqueue, from.buffer);
+   if (!error)
+      error = place_side(to, size, &to_place);
+   if (!error)
+      error = place_side(from, size, &from_place);
+   if (error)
+      return error;
+
+   if (to.buffer == from.buffer &&
+       to_place.rows.row_pitch != from_place.rows.row_pitch &&
+       to_place.rows.slice_pitch != from_place.rows.slice_pitch)
+      return CL_INVALID_VALUE;
+   return ccl_enqueue_copy(&enqueue, to_place, from_place, size);
+}
+
+static const size_t no_origin[3];
+
+cl_int
+clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                    size_t offset, size_t size, void *pointer,
+                    cl_uint num_events, const cl_event *events,
+                    cl_event *event_out)
+{
+   return copy_rect(
+      (struct ccl_enqueue){queue, CL_COMMAND_READ_BUFFER, num_events, events,
+                           event_out, blocking},
+      (struct side){.on_host = true, .pointer = pointer, .origin = no_origin},
+      (struct side){.buffer = buffer, .origin = (size_t[]){offset, 0, 0}},
+      (size_t[]){size, 1, 1});
+}
+
+cl_int
+clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                     size_t offset, size_t size, const void *pointer,
+                     cl_uint num_events, const cl_event *events,
+                     cl_event *event_out)
+{
+   return copy_rect(
+      (struct ccl_enqueue){queue, CL_COMMAND_WRITE_BUFFER, num_events, events,
+                           event_out, blocking},
+      (struct side){.buffer = buffer, .origin = (size_t[]){offset, 0, 0}},
+      (struct side){.on_host = true, .pointer = pointer, .origin = no_origin},
+      (size_t[]){size, 1, 1});
+}
+
+cl_int
+clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to,
+                    size_t from_offset, size_t to_offset, size_t size,
+                    cl_uint num_events, const cl_event *events,
+                    cl_event *event_out)
+{
+   return copy_rect(
+      (struct ccl_enqueue){queue, CL_COMMAND_COPY_BUFFER, num_events, events,
+                           event_out},
+      (struct side){.buffer = to, .origin = (size_t[]){to_offset, 0, 0}},
+      (struct side){.buffer = from, .origin = (size_t[]){from_offset, 0, 0}},
+      (size_t[]){size, 1, 1});
+}
+
+cl_int
+clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                        const size_t *origin, const size_t *host_origin,
+                        const size_t *region, size_t row_pitch,
+                        size_t slice_pitch, size_t host_row_pitch,
+                        size_t host_slice_pitch, void *pointer,
+                        cl_uint num_events, const cl_event *events,
+                        cl_event *event_out)
+{
+   return copy_rect(
+      (struct ccl_enqueue){queue, CL_COMMAND_READ_BUFFER_RECT, num_events,
+                           events, event_out, blocking},
+      (struct side){true, NULL, pointer, host_origin, host_row_pitch,
+                    host_slice_pitch},
+      (struct side){false, buffer, NULL, origin, row_pitch, slice_pitch},
+      region);
+}
+
+cl_int
+clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer,
+                         cl_bool blocking, const size_t *origin,
+                         const size_t *host_origin, const size_t *region,
+                         size_t row_pitch, size_t slice_pitch,
+                         size_t host_row_pitch, size_t host_slice_pitch,
+                         const void *pointer, cl_uint num_events,
+                         const cl_event *events, cl_event *event_out)
+{
+   return copy_rect(
+      (struct ccl_enqueue){queue, CL_COMMAND_WRITE_BUFFER_RECT, num_events,
+                           events, event_out, blocking},
+      (struct side){false, buffer, NULL, origin, row_pitch, slice_pitch},
+      (struct side){true, NULL, pointer, host_origin, host_row_pitch,
+                    host_slice_pitch},
+      region);
+}
+
+cl_int
+clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem from, cl_mem to,
+                        const size_t *from_origin, const size_t *to_origin,
+                        const size_t *region, size_t from_row_pitch,
+                        size_t from_slice_pitch, size_t to_row_pitch,
+                        size_t to_slice_pitch, cl_uint num_events,
+                        const cl_event *events, cl_event *event_out)
+{
+   return copy_rect(
+      (struct ccl_enqueue){queue, CL_COMMAND_COPY_BUFFER_RECT, num_events,
+                           events, event_out},
+      (struct side){false, to, NULL, to_origin, to_row_pitch, to_slice_pitch},
+      (struct side){false, from, NULL, from_origin, from_row_pitch,
+                    from_slice_pitch},
+      region);
+}
+
+cl_int
+clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pattern,
+                    size_t pattern_size, size_t offset, size_t size,
+                    cl_uint num_events, const cl_event *events,
+                    cl_event *event_out)
+{
+   const struct ccl_enqueue enqueue = {queue, CL_COMMAND_FILL_BUFFER,
+                                       num_events, events, event_out};
+   cl_int error = ccl_check_buffer(&enqueue, buffer);
+   if (error)
+      return error;
+   if (!pattern || !util_is_power_of_two_nonzero64(pattern_size) ||
+       pattern_size > MAX_PATTERN_SIZE || (offset | size) % pattern_size)
+      return CL_INVALID_VALUE;
+   if (size == 0 && offset <= buffer->size)
+      return ccl_enqueue(&enqueue, NULL);
+
+   struct ccl_place to;
+   error = ccl_place_range(buffer, NULL, offset, size, &to);
+   return error ? error
+                : ccl_enqueue_fill(&enqueue, to, (size_t[]){size, 1, 1},
+                                   pattern, pattern_size);
+}
+
+/* The host and the GPU share all memory, so nothing has anywhere to go. */
+cl_int
+clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint num_objects,
+                           const cl_mem *objects, cl_mem_migration_flags flags,
+                           cl_uint num_events, const cl_event *events,
+                           cl_event *event_out)
+{
+   const cl_mem_migration_flags known =
+      CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+   const struct ccl_enqueue enqueue = {queue, CL_COMMAND_MIGRATE_MEM_OBJECTS,
+                                       num_events, events, event_out};
+
+   cl_int error = ccl_check_enqueue(&enqueue);
+   if (!error && (!num_objects || !objects || (flags & ~known)))
+      error = CL_INVALID_VALUE;
+   for (unsigned i = 0; !error && i < num_objects; i++)
+      error =
+         check_memory(&enqueue, objects[i], ccl_is(objects[i], CCL_MEMORY));
+   return error ? error : ccl_enqueue(&enqueue, NULL);
+}
