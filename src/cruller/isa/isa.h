@@ -539,3 +539,8 @@ bool isa_disassemble(const struct isa_info *isa, const void *code, size_t size,
 const char *isa_validate(const struct isa_info *isa,
                          const struct isa_inst *inst,
                          const struct isa_inst *previous);
+
+/* For our own code: also the rules that other drivers break with no harm. */
+const char *isa_validate_cautiously(const struct isa_info *isa,
+                                    const struct isa_inst *inst,
+                                    const struct isa_inst *previous);

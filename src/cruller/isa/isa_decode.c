@@ -99,7 +99,11 @@ get_header(struct decoder *d, struct isa_inst *inst)
       inst->send.no_src_dep_set = get(d, ISA_F_OPTION);
       inst->send.eot = get(d, ISA_F_EOT);
    } else if (info->flags & ISA_OPF_BRANCH) {
-      inst->branch_control = get(d, ISA_F_OPTION);
+      /* IGC sets it on while too, where it means nothing. */
+      inst->branch_control =
+         get(d, ISA_F_OPTION) &&
+         (inst->opcode == ISA_OP_IF || inst->opcode == ISA_OP_ELSE ||
+          inst->opcode == ISA_OP_GOTO);
    } else if (inst->opcode == ISA_OP_MATH) {
       require(d, function != 0 && function != 8);
       require(d, function < ISA_MATH_INVM || d->isa->has_math_macros);

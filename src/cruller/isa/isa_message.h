@@ -161,6 +161,15 @@ struct isa_message {
    bool invalidate;
 };
 
+/* Whether it addresses memory with no surface. */
+static inline bool
+isa_message_is_stateless(const struct isa_message *message)
+{
+   return message->op <= ISA_MSG_ATOMIC &&
+          (message->bti == ISA_BTI_STATELESS ||
+           message->bti == ISA_BTI_STATELESS_NON_COHERENT);
+}
+
 /* Sets the sfid, desc and ex_desc of a send. False if the generation has no
  * such message.
  */

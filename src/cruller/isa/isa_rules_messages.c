@@ -84,8 +84,7 @@ expected_lengths(const struct isa_message *m, struct lengths *lengths)
 static const char *
 check_header(const struct isa_info *isa, const struct isa_message *m)
 {
-   const bool stateless =
-      m->bti == ISA_BTI_STATELESS || m->bti == ISA_BTI_STATELESS_NON_COHERENT;
+   const bool stateless = isa_message_is_stateless(m);
 
    switch (m->op) {
    case ISA_MSG_BLOCK_READ:
@@ -113,9 +112,11 @@ check_header(const struct isa_info *isa, const struct isa_message *m)
    case ISA_MSG_QWORD_READ:
    case ISA_MSG_QWORD_WRITE:
    case ISA_MSG_ATOMIC:
-      /* The same, and lower_a64_logical_send beside it */
-      RULE(!m->header && stateless && !m->a64,
-           "a 32-bit stateless message needs a header");
+      /* The same, and lower_a64_logical_send beside it. From Gen9, IGC sends
+       * stateless messages with no header.
+       */
+      RULE(!m->header && stateless && !m->a64 && isa->verx10 < 90,
+           "a 32-bit stateless message needs a header through Gen8");
       RULE(m->header && m->a64, "a scattered A64 message takes no header");
       break;
    default:

@@ -47,12 +47,14 @@ check_immediate(const struct isa_subject *s, unsigned index)
       RULE(index + 1 < s->num_srcs, "only the last source can be immediate");
    }
 
-   /* vector_immediate_restrictions in elk_eu_validate.c */
+   /* vector_immediate_restrictions in elk_eu_validate.c, which also refuses
+    * the wider strides that IGC uses
+    */
    if (is_vector_imm(type) && !inst->align16) {
       RULE(inst->dst.subnr % 16,
            "a vector immediate needs a 16-byte aligned destination");
-      RULE(isa_dst_pitch(&inst->dst) != isa_type_bytes(type),
-           "a vector immediate needs a destination with its own stride");
+      RULE(isa_dst_pitch(&inst->dst) < isa_type_bytes(type),
+           "a vector immediate needs a destination of at least its stride");
    }
 
    return NULL;
@@ -118,7 +120,9 @@ is_raw_move(const struct isa_inst *inst)
           !src->abs && isa_type_bytes(src->type) == 1;
 }
 
-/* EU p.68, 70 */
+/* EU p.70. Page 68 and Mesa allow no stride but the execution type's; IGC uses
+ * wider ones too.
+ */
 static const char *
 check_narrowing(const struct isa_subject *s)
 {
@@ -135,7 +139,7 @@ check_narrowing(const struct isa_subject *s)
       return NULL;
 
    RULE(isa_dst_pitch(dst) == 1, "only a raw move can write packed bytes");
-   RULE(isa_dst_pitch(dst) != s->exec_bytes,
+   RULE(isa_dst_pitch(dst) < s->exec_bytes,
         "a narrower destination must keep the execution type's stride");
    RULE(dst->subnr % s->exec_bytes > (dst_bytes == 1 ? 1 : 0),
         "a narrower destination must be aligned to the execution type");

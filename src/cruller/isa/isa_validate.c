@@ -256,8 +256,7 @@ check_opcode(const struct isa_subject *s)
            "sel needs a predicate or a condition, not both");
       break;
    case ISA_OP_CSEL:
-      /* BDW-WA p.12 */
-      RULE(verx10 == 80 && !s->isa->atom, "csel is unreliable on Broadwell");
+      /* instruction_restrictions in elk_eu_validate.c */
       RULE(inst->predicate || !inst->condition,
            "csel needs a condition and no predicate");
       break;

@@ -12,6 +12,7 @@ libcruller_isa = static_library(
     'isa_layout.c',
     'isa_message.c',
     'isa_print.c',
+    'isa_rules_disputed.c',
     'isa_rules_messages.c',
     'isa_rules_regions.c',
     'isa_rules_types.c',

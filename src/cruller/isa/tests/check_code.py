@@ -24,9 +24,9 @@ from pathlib import Path
 IGA_PLATFORMS = {
     "gen75": "7p5",
     "gen80": "8",
-    "gen80lp": "8lp",
+    "gen80lp": "8",
     "gen90": "9",
-    "gen90lp": "9lp",
+    "gen90lp": "9",
     "gen110": "11",
     "gen110lp": "11",
 }
@@ -37,7 +37,7 @@ MOST_REPORTS = 40
 
 FLOAT_FORMATS = {"hf": "<e", "f": "<f", "df": "<d"}
 NAN_BITS = {"hf": (16, 10), "f": (32, 23), "df": (64, 52)}
-INTEGER_BITS = {"w": 16, "uw": 16, "q": 64, "uq": 64}
+TYPE_BITS = {"w": 16, "uw": 16, "q": 64, "uq": 64, "df": 64}
 
 IMMEDIATE = re.compile(r"(-?(?:\d[\w.+-]*|inf|[qs]nan\(\w+\))):(\w+)")
 IGA_LINE = re.compile(r"/\* \[(\w+)\] *\*/(.*)")
@@ -52,7 +52,7 @@ def immediate_bits(value: str, kind: str) -> int:
         return len(nan[1]) << size - 1 | exponent | quiet | int(nan[3], 0)
     if kind in FLOAT_FORMATS and "0x" not in value:
         return int.from_bytes(struct.pack(FLOAT_FORMATS[kind], float(value)), "little")
-    return int(value, 0) % (1 << INTEGER_BITS.get(kind, 32))
+    return int(value, 0) % (1 << TYPE_BITS.get(kind, 32))
 
 
 @functools.lru_cache(maxsize=1 << 16)

@@ -85,7 +85,7 @@ walk(bool print)
       }
 
       const char *rule =
-         isa_validate(current.isa, &inst, at ? &previous : NULL);
+         isa_validate_cautiously(current.isa, &inst, at ? &previous : NULL);
 
       if (rule) {
          report(at, "Cruller", rule);
