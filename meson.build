@@ -17,6 +17,7 @@ project(
     'b_ndebug=true',
     'c_std=c11',
     'cpp_std=c++17',
+    'sysconfdir=/etc',
     'werror=true',
   ],
 )
@@ -79,7 +80,6 @@ foreach name, dir : {
 endforeach
 
 with_tests = get_option('build-tests')
-dir_clover_build = fs.parent(libopencl.full_path())
 
 add_project_arguments(
   mesa.get_variable('pre_args'),
@@ -92,6 +92,7 @@ add_project_arguments(mesa.get_variable('c_args'), language : 'c')
 add_project_arguments(mesa.get_variable('cpp_args'), language : 'cpp')
 
 subdir('src/cruller')
+subdir('src/gallium/targets/opencl')
 
 # subdir('src/gallium/winsys/cruller/drm')
 
@@ -102,4 +103,6 @@ subdir('src/cruller')
 # subdir('src/gallium/frontends/crullercl')
 
 # What bin/run needs: the product without its tests.
-alias_target('cruller', libopencl, cruller_product)
+alias_target('cruller', cruller_product)
+
+install_man('docs/man/cruller-cc.1', 'docs/man/cruller-run.1')

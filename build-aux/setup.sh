@@ -147,8 +147,8 @@ configure() {
    say "configuring $build"
    printf "[binaries]\nllvm-config = '%s'\npython3 = '%s'\n" \
       llvm-config-15 "$cache/venv/bin/python3" >"$build/native.ini"
-   quietly meson setup --native-file "$build/native.ini" "${options[@]}" \
-      "$build" "$root"
+   quietly meson setup --native-file "$build/native.ini" --prefix /usr \
+      "${options[@]}" "$build" "$root"
 }
 
 # build_targets [NINJA ARGS...]: commands started together take turns.

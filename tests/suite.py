@@ -25,6 +25,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Protocol, TypeVar
 from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -36,6 +37,10 @@ PEERS = {
     "neo": Path("/etc/OpenCL/vendors/intel.icd"),
     "beignet": LIBRARIES / "beignet/libcl.so",
     "pocl": Path("/etc/OpenCL/vendors/pocl.icd"),
+}
+PEER_GPUS = {
+    "neo": ("bdw", "skl", "bxt", "icl"),
+    "beignet": ("ivb", "byt", "hsw", "bdw", "chv", "skl"),
 }
 
 # What a line of a fails list may expect. A test that is known to time out, or
@@ -77,7 +82,15 @@ def all_tests() -> list[Test]:
     return tests
 
 
-def sample(tests: Sequence[Test], count: int, seed: str) -> list[Test]:
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+NamedT = TypeVar("NamedT", bound=Named)
+
+
+def sample(tests: Sequence[NamedT], count: int | None, seed: str) -> list[NamedT]:
     """The same seed picks the same tests, and another seed others."""
     ranked = sorted(
         tests, key=lambda test: hashlib.sha1((seed + test.name).encode()).digest()
@@ -103,12 +116,17 @@ class Setting:
         gpu = [] if self.gpu == "real" else ["--gpu", self.gpu]
         return ["cruller-run", *gpu, *driver, "--"]
 
-    def environment(self) -> dict[str, str]:
+    def environment(self, coverage: Path | None) -> dict[str, str]:
         flags = (os.environ.get("CRULLER_DEBUG"), "validate,nocache", self.debug)
-        return os.environ | {
-            "CRULLER_DEBUG": ",".join(filter(None, flags)),
-            "PIGLIT_SOURCE_DIR": str(PIGLIT),
-        }
+        extra = {"CRULLER_SIM_COVERAGE": str(coverage.resolve())} if coverage else {}
+        return (
+            os.environ
+            | extra
+            | {
+                "CRULLER_DEBUG": ",".join(filter(None, flags)),
+                "PIGLIT_SOURCE_DIR": str(PIGLIT),
+            }
+        )
 
 
 class Expectations:
@@ -158,11 +176,11 @@ def parse_result(status: int, output: str) -> str:
     return "fail"
 
 
-def run_test(test: Test, setting: Setting, timeout: float) -> tuple[str, str]:
+def run_test(test: Test, setting: Setting, args: argparse.Namespace) -> tuple[str, str]:
     """Gives the result and the output."""
     with subprocess.Popen(
         [*setting.launcher(), *test.command],
-        env=setting.environment(),
+        env=setting.environment(args.coverage),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -170,7 +188,7 @@ def run_test(test: Test, setting: Setting, timeout: float) -> tuple[str, str]:
         errors="replace",
     ) as process:
         try:
-            output = process.communicate(timeout=timeout)[0]
+            output = process.communicate(timeout=args.timeout)[0]
         except subprocess.TimeoutExpired:
             # cruller-run passes this on, and cleans up.
             process.send_signal(signal.SIGTERM)
@@ -201,15 +219,14 @@ def run_setting(
             if test.name in record
             and not expected.allow(test.name, record[test.name]["result"])
         ]
-    if args.sample is not None:
-        tests = sample(tests, args.sample, str(setting))
+    tests = sample(tests, args.sample, str(setting))
 
     def run(test: Test) -> str:
         if expected.of(test.name) in NOT_RUN:
             return "listed"
 
         start = time.monotonic()
-        result, output = run_test(test, setting, args.timeout)
+        result, output = run_test(test, setting, args)
         seconds = round(time.monotonic() - start, 2)
         record[test.name] = {"result": result, "seconds": seconds}
 
@@ -274,6 +291,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     add("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)))
     add("-v", "--verbose", action="store_true", help="show the tests' output")
     add("--list", action="store_true", help="print names and commands, run nothing")
+    add("--coverage", type=Path, metavar="FILE", help="append what the simulator ran")
     add("--results", type=Path, required=True, help=argparse.SUPPRESS)
 
     args = parser.parse_intermixed_args(argv)

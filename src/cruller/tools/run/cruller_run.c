@@ -66,7 +66,8 @@ struct options {
  */
 static const char simulator_part[] = "../../sim/libcruller_sim.so";
 static const char compiler_part[] = "../../clc/libcruller_compiler.so";
-static const char clover_part[] = CLOVER_BUILD_DIR "/libMesaOpenCL.so.1";
+static const char clover_part[] =
+   "../../../gallium/targets/opencl/libMesaOpenCL.so.1";
 static const char pipe_part[] =
    "../../../gallium/targets/pipe-loader/pipe_cruller.so";
 static const char front_part[] =

@@ -1,20 +1,11 @@
 # Copyright 2026 The Cruller Authors
 # SPDX-License-Identifier: MIT
 
-# Clover is Mesa's, so its place in the build tree depends on which is on top.
-_clover_dir = get_variable(
-  'dir_clover_build',
-  meson.project_build_root() / 'src/gallium/targets/opencl',
-)
-
 cruller_run = executable(
   'cruller-run',
   'cruller_run.c',
   c_args : [
     '-DCRULLER_VERSION="@0@"'.format(cruller_version),
-    '-DCLOVER_BUILD_DIR="@0@"'.format(
-      fs.relative_to(_clover_dir, meson.current_build_dir())
-    ),
     '-DINSTALLED_LIBRARY_DIR="@0@"'.format(
       fs.relative_to(
         get_option('prefix') / get_option('libdir') / 'cruller',

@@ -1,0 +1,27 @@
+# No job needs a GPU: the simulator stands in for each one.
+
+.cruller:
+  image: debian:12
+  variables:
+    XDG_CACHE_HOME: $CI_PROJECT_DIR/build/cache
+  cache:
+    paths: [build/cache/cruller/downloads]
+  artifacts:
+    when: on_failure
+    paths: [build/release/results, build/release/meson-logs]
+
+test:
+  extends: .cruller
+  script: [.ci/run]
+
+full:
+  extends: .cruller
+  timeout: 6h
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+    - when: manual
+      allow_failure: true
+  parallel:
+    matrix:
+      - STAGE: [unit commands modes, fronts peers coverage, machine-code, graft]
+  script: [bin/test --full $STAGE]

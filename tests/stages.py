@@ -1,0 +1,210 @@
+# Copyright 2026 The Cruller Authors
+# SPDX-License-Identifier: MIT
+
+"""Runs the tests, stage by stage, and ends on one line of totals."""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import machine_code
+import suite
+
+# One for each kind of machine code and of addressing. The other names of
+# cruller-run differ from these only in their size.
+GPUS = ("ivb", "byt", "hsw", "bdw", "chv", "skl", "bxt", "icl")
+ALL_GPUS = (*GPUS, "kbl", "glk", "cfl", "ehl")
+
+MODES = ("spill", "simd8", "simd16", "simd32", "noopt,nosched,nocompact")
+
+Counts = Iterator[Counter[str]]
+
+
+@dataclass(frozen=True)
+class Run:
+    build: Path
+    full: bool
+
+    def suite(
+        self,
+        driver: str,
+        gpus: Sequence[str],
+        *args: str,
+        sample: int | None = None,
+    ) -> Counter[str]:
+        """The sample applies only to a quick run."""
+        side = "ours" if driver in suite.FRONTS else "peer"
+        argv = ["--results", str(self.build / "results"), "--driver", driver]
+        argv += ["--gpu", ",".join(gpus), *args]
+        if self.full:
+            argv += ["--coverage", str(self.coverage(side))]
+        elif sample:
+            argv += ["--sample", str(sample)]
+        return suite.run_all(suite.parse_arguments(argv))
+
+    def coverage(self, side: str) -> Path:
+        return self.build / "results" / f"coverage-{side}.txt"
+
+
+def command(*args: str | Path) -> Counter[str]:
+    """One test."""
+    status = subprocess.run(args, cwd=suite.ROOT).returncode
+    return Counter(["failed" if status else "passed"])
+
+
+def python_tests(launcher: Sequence[str], module: str) -> Counter[str]:
+    result = subprocess.run(
+        [*launcher, sys.executable, "-m", "unittest", module],
+        cwd=suite.ROOT / "tests",
+        env=os.environ | {"CRULLER_DEBUG": "validate,nocache"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    ran = sum(map(int, re.findall(r"^Ran (\d+) test", result.stdout, re.M)))
+    if result.returncode == 0:
+        return Counter(passed=ran)
+
+    print(*launcher, result.stdout)
+    failed = len(set(re.findall(r"^(?:FAIL|ERROR): (\w+)", result.stdout, re.M)))
+    return Counter(passed=max(ran - failed, 0), failed=max(failed, 1))
+
+
+def unit(run: Run) -> Counts:
+    """each component's own tests, through Meson"""
+    log = run.build / "meson-logs/testlog.json"
+    log.unlink(missing_ok=True)
+    args = ["meson", "test", "-C", str(run.build), "--no-rebuild", "--print-errorlogs"]
+    args += ["--no-suite", "mesa", *([] if run.full else ["--no-suite", "full"])]
+    subprocess.run(args)
+    results = [json.loads(line) for line in log.read_text().splitlines()]
+    yield Counter(
+        "failed" if result["is_fail"] else "passed"
+        for result in results
+        if result["result"] != "SKIP"
+    )
+
+
+def commands(run: Run) -> Counts:
+    """cruller-run, and bad input to each front"""
+    yield python_tests([], "test_commands")
+    for front in suite.FRONTS:
+        yield python_tests(suite.Setting(front, "skl").launcher(), "test_application")
+
+
+def fronts(run: Run) -> Counts:
+    """piglit and the cases on both fronts and every GPU"""
+    yield run.suite("clover", ["skl"])
+    yield run.suite("clover", [gpu for gpu in GPUS if gpu != "skl"], sample=15)
+    yield run.suite("cruller", GPUS, "^(?!program@(execute|build))")
+    yield run.suite("cruller", GPUS, "^program@(execute|build)", sample=25)
+    yield run.suite("cruller", ALL_GPUS[len(GPUS) :], "^cases", sample=5)
+
+
+def modes(run: Run) -> Counts:
+    """the cases with spilling forced, at each SIMD width, and unoptimised"""
+    debug = [f"--debug={mode}" for mode in MODES]
+    yield run.suite("clover", ["skl"], "^cases", *debug)
+    others = [gpu for gpu in GPUS if gpu != "skl"]
+    yield run.suite("cruller", others, "^cases", *debug, sample=2)
+    if run.full:
+        yield run.suite("cruller", ["skl"], "^program@execute", *debug)
+
+
+def peers(run: Run) -> Counts:
+    """NEO and Beignet on the simulator"""
+    for peer, gpus in suite.PEER_GPUS.items():
+        yield run.suite(peer, gpus, "^(program|cases)@", sample=8)
+
+
+def coverage(run: Run) -> Counts:
+    """a source for whatever we emit that no peer ran; after fronts and peers"""
+    script = suite.ROOT / "src/cruller/sim/model/coverage.py"
+    yield command(sys.executable, script, "check", *map(run.coverage, ("ours", "peer")))
+
+
+def machine_code_stage(run: Run) -> Counts:
+    """iga64 and Mesa's validators on the kernels of the suites"""
+    for gpu in GPUS:
+        count = None if run.full else 60 if gpu == "skl" else 10
+        yield machine_code.check(run.build, gpu, count)
+
+
+def graft(run: Run) -> Counts:
+    """a fresh Mesa tree with bin/graft builds, and passes a sample"""
+    yield command("tests/graft.sh")
+
+
+def package(run: Run) -> Counts:
+    """the .deb works outside the checkout"""
+    yield command("tests/package.sh")
+
+
+def lint(run: Run) -> Counts:
+    """bin/lint"""
+    yield command("bin/lint")
+
+
+STAGES: dict[str, Callable[[Run], Counts]] = {
+    "unit": unit,
+    "commands": commands,
+    "fronts": fronts,
+    "modes": modes,
+    "peers": peers,
+    "machine-code": machine_code_stage,
+    "package": package,
+    "coverage": coverage,
+    "graft": graft,
+    "lint": lint,
+}
+ONLY_IN_FULL = ("coverage", "graft")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        prog="bin/test",
+        description=__doc__,
+        epilog="stages:\n"
+        + "\n".join(f"  {name:14}{stage.__doc__}" for name, stage in STAGES.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("stages", nargs="*", metavar="STAGE", help="only these")
+    add("--full", action="store_true", help="no sampling, and the slow stages too")
+    add("--lint", action="store_true", help="the lint stage too")
+    add("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if unknown := set(args.stages) - set(STAGES):
+        parser.error(f"unknown stage '{unknown.pop()}'")
+
+    run = Run(args.build, args.full)
+    left_out = {"lint", *(() if args.full else ONLY_IN_FULL)}
+    names = args.stages or [name for name in STAGES if name not in left_out]
+    names += ["lint"] if args.lint else []
+    if {"fronts", "peers"} <= set(names):
+        for side in ("ours", "peer"):
+            run.coverage(side).unlink(missing_ok=True)
+
+    total: Counter[str] = Counter()
+    for name in names:
+        print(f"== {name}: {STAGES[name].__doc__}", flush=True)
+        start = time.monotonic()
+        counts = sum(STAGES[name](run), Counter[str]())
+        verdict = f"{counts['failed']} FAILED" if counts["failed"] else "ok"
+        print(f"== {name}: {verdict} ({time.monotonic() - start:.0f} s)", flush=True)
+        total += counts
+
+    print(f"{total['passed']} passed, {total['failed']} failed")
+    return 1 if total["failed"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
