@@ -89,12 +89,15 @@ download() (
    mv "$name" "$cache/downloads/"
 )
 
-# Debian 13 has the same tarball, for where Mesa's site is out of reach.
-fetch_mesa() {
-   curl -fsLO --connect-timeout 10 "$(wrap_value source_url)" && return
-   apt_from deb-src trixie source --download-only mesa/trixie
-   mv mesa_*.orig.tar.xz "$(wrap_value source_filename)"
+# Debian 13 has the same tarball, and a machine that reaches only its apt mirror
+# can get it there.
+fetch_mesa_from_debian() {
+   apt_from deb-src trixie source --download-only mesa/trixie &&
+      mv "$(wrap_value directory | tr - _).orig.tar.xz" \
+         "$(wrap_value source_filename)"
 }
+
+fetch_mesa() { fetch_mesa_from_debian || curl -fsSLO "$(wrap_value source_url)"; }
 
 # unpack_mesa DIR: an unpatched tree.
 unpack_mesa() {
