@@ -1,0 +1,204 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Building through Mesa's disk cache.
+ *
+ * The key covers the compiler, the target, the options and the inputs. Which
+ * files a source includes is known only after it is compiled, so the entry
+ * lists them, and is a miss once any of them has changed.
+ */
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "util/blob.h"
+#include "util/disk_cache.h"
+#include "util/mesa-sha1.h"
+#include "util/os_file.h"
+#include "util/ralloc.h"
+
+#include "cruller/util/cruller_debug.h"
+
+#include "cruller_program.h"
+#include "loader.h"
+
+struct disk_cache *
+cruller_cache_create(void)
+{
+   const char *id = cruller_compiler_id();
+
+   return id ? disk_cache_create("cruller", id, 0) : NULL;
+}
+
+static void
+hash_field(struct mesa_sha1 *sha1, const void *data, uint64_t size)
+{
+   _mesa_sha1_update(sha1, &size, sizeof(size));
+   _mesa_sha1_update(sha1, data, size);
+}
+
+static void
+hash_string(struct mesa_sha1 *sha1, const char *string)
+{
+   hash_field(sha1, string ? string : "", string ? strlen(string) : 0);
+}
+
+static void
+compute_key(struct disk_cache *cache, const struct cruller_request *request,
+            cache_key key)
+{
+   const uint8_t facts[] = {request->target.verx10, request->target.atom,
+                            request->type};
+   uint8_t hash[SHA1_DIGEST_LENGTH];
+   struct mesa_sha1 sha1;
+
+   _mesa_sha1_init(&sha1);
+   hash_field(&sha1, facts, sizeof(facts));
+   hash_string(&sha1, request->options);
+
+   for (unsigned i = 0; i < request->num_inputs; i++) {
+      const struct cruller_input *input = &request->inputs[i];
+
+      hash_field(&sha1, &input->kind, sizeof(input->kind));
+      hash_string(&sha1, input->name);
+      hash_field(&sha1, input->data, input->size);
+   }
+
+   _mesa_sha1_final(&sha1, hash);
+   disk_cache_compute_key(cache, hash, sizeof(hash), key);
+}
+
+static bool
+dependency_holds(const char *path, bool existed, const uint8_t *old_hash)
+{
+   struct stat status;
+
+   if (stat(path, &status) != 0)
+      return !existed;
+
+   if (!existed || !S_ISREG(status.st_mode))
+      return false;
+
+   size_t size;
+   char *text = os_read_file(path, &size);
+   if (!text)
+      return false;
+
+   uint8_t hash[CRULLER_HASH_SIZE];
+   _mesa_sha1_compute(text, size, hash);
+   free(text);
+   return memcmp(hash, old_hash, sizeof(hash)) == 0;
+}
+
+static bool
+read_entry(struct blob_reader *reader, struct cruller_target target,
+           void *mem_ctx, struct cruller_result *result)
+{
+   for (uint32_t left = blob_read_uint32(reader); left > 0; left--) {
+      const char *path = blob_read_string(reader);
+      const bool existed = blob_read_uint8(reader);
+      const uint8_t *hash = blob_read_bytes(reader, CRULLER_HASH_SIZE);
+
+      if (reader->overrun || !dependency_holds(path, existed, hash))
+         return false;
+   }
+
+   const char *log = blob_read_string(reader);
+   if (reader->overrun)
+      return false;
+
+   struct cruller_binary *binary = cruller_binary_load(
+      mem_ctx, target, reader->current, reader->end - reader->current);
+
+   if (!binary ||
+       (binary->type == CRULLER_BINARY_EXECUTABLE && !binary->program)) {
+      ralloc_free(binary);
+      return false;
+   }
+
+   *result = (struct cruller_result){
+      .binary = binary,
+      .log = ralloc_strdup(mem_ctx, log),
+      .dump = ralloc_strdup(mem_ctx, ""),
+   };
+   return true;
+}
+
+static bool
+look_up(struct disk_cache *cache, const cache_key key,
+        struct cruller_target target, void *mem_ctx,
+        struct cruller_result *result)
+{
+   size_t size;
+   void *entry = disk_cache_get(cache, key, &size);
+   if (!entry)
+      return false;
+
+   struct blob_reader reader;
+   blob_reader_init(&reader, entry, size);
+
+   const bool hit = read_entry(&reader, target, mem_ctx, result);
+   free(entry);
+   return hit;
+}
+
+static void
+write_entry(struct disk_cache *cache, const cache_key key,
+            const struct cruller_result *result)
+{
+   size_t size;
+   void *stored = cruller_binary_store(NULL, result->binary, &size);
+   struct blob blob;
+
+   blob_init(&blob);
+   blob_write_uint32(&blob, result->num_dependencies);
+
+   for (unsigned i = 0; i < result->num_dependencies; i++) {
+      const struct cruller_dependency *dependency = &result->dependencies[i];
+
+      blob_write_string(&blob, dependency->path);
+      blob_write_uint8(&blob, dependency->exists);
+      blob_write_bytes(&blob, dependency->hash, CRULLER_HASH_SIZE);
+   }
+
+   blob_write_string(&blob, result->log);
+   blob_write_bytes(&blob, stored, size);
+
+   if (stored && !blob.out_of_memory) {
+      /* The cache never replaces an entry, be it stale or damaged. */
+      disk_cache_remove(cache, key);
+      disk_cache_put(cache, key, blob.data, blob.size, NULL);
+
+      /* Its thread would drop the entry if the process ended first. */
+      disk_cache_wait_for_idle(cache);
+   }
+
+   blob_finish(&blob);
+   ralloc_free(stored);
+}
+
+enum cruller_status
+cruller_build(struct disk_cache *cache, const struct cruller_request *request,
+              void *mem_ctx, struct cruller_result *result)
+{
+   /* Debug flags change the code, or print it as it is made. */
+   if (!cache || request->dump || cruller_debug_flags())
+      return cruller_load_and_compile(request, mem_ctx, result);
+
+   cache_key key;
+   compute_key(cache, request, key);
+
+   if (look_up(cache, key, request->target, mem_ctx, result))
+      return CRULLER_SUCCESS;
+
+   const enum cruller_status status =
+      cruller_load_and_compile(request, mem_ctx, result);
+
+   if (status == CRULLER_SUCCESS && !result->depends_on_time)
+      write_entry(cache, key, result);
+
+   return status;
+}

@@ -1,0 +1,70 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * The extensions and optional features of OpenCL C on each target. The
+ * compiler enables exactly these, and the fronts advertise them.
+ */
+
+#include "util/macros.h"
+
+#include "cruller_program.h"
+
+struct entry {
+   const char *name;
+
+   /* NULL if every target has it. */
+   bool (*available)(struct cruller_target target);
+};
+
+static const struct entry extensions[] = {
+   {"cl_khr_byte_addressable_store", NULL},
+   {"cl_khr_global_int32_base_atomics", NULL},
+   {"cl_khr_global_int32_extended_atomics", NULL},
+   {"cl_khr_local_int32_base_atomics", NULL},
+   {"cl_khr_local_int32_extended_atomics", NULL},
+   {"cl_khr_int64_base_atomics", cruller_target_has_a64},
+   {"cl_khr_int64_extended_atomics", cruller_target_has_a64},
+   {"cl_khr_3d_image_writes", NULL},
+   {"cl_khr_depth_images", NULL},
+   {"cl_khr_fp16", cruller_target_has_fp16},
+   {"cl_khr_fp64", cruller_target_has_fp64},
+};
+
+static const struct entry features[] = {
+   {"__opencl_c_int64", NULL},
+   {"__opencl_c_images", NULL},
+   {"__opencl_c_3d_image_writes", NULL},
+   {"__opencl_c_fp64", cruller_target_has_fp64},
+};
+
+static struct cruller_names
+available_names(const struct entry *entries, unsigned num_entries,
+                struct cruller_target target)
+{
+   struct cruller_names list = {0};
+   unsigned length = 0;
+
+   STATIC_ASSERT(ARRAY_SIZE(extensions) < CRULLER_MAX_EXTENSIONS);
+
+   for (unsigned i = 0; i < num_entries; i++) {
+      if (!entries[i].available || entries[i].available(target))
+         list.names[length++] = entries[i].name;
+   }
+
+   return list;
+}
+
+struct cruller_names
+cruller_target_extensions(struct cruller_target target)
+{
+   return available_names(extensions, ARRAY_SIZE(extensions), target);
+}
+
+struct cruller_names
+cruller_target_features(struct cruller_target target)
+{
+   return available_names(features, ARRAY_SIZE(features), target);
+}
