@@ -1,0 +1,30 @@
+# Copyright 2026 The Cruller Authors
+# SPDX-License-Identifier: MIT
+
+cruller_builtins = custom_target(
+  'cruller_builtins',
+  input : ['build_library.py', 'library.cl'],
+  output : ['builtins.bc', 'builtins_bitcode.h'],
+  command : [
+    prog_python, '@INPUT0@', prog_clang.full_path(),
+    dep_clc.get_variable(pkgconfig : 'libexecdir') / 'nvptx64--.bc',
+    '@INPUT1@', '@OUTPUT@',
+  ],
+  depend_files : files(
+    'common.inc',
+    'conversions.inc',
+    'divide.inc',
+    'exponential.inc',
+    'gamma.inc',
+    'geometric.inc',
+    'group.inc',
+    'half.inc',
+    'integer.inc',
+    'library.h',
+    'parts.inc',
+    'real.h',
+    'remainder.inc',
+    'rounding.h',
+    'trigonometric.inc',
+  ),
+)
