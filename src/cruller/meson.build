@@ -22,12 +22,12 @@ subdir('isa')
 
 # subdir('translate')
 
-# subdir('program')
+subdir('program')
 
-# subdir('builtins')
+subdir('builtins')
 
-# subdir('clc')
+subdir('clc')
 
 # subdir('sim')
 
-# subdir('tools')
+subdir('tools')

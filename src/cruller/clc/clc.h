@@ -1,0 +1,126 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* The steps from OpenCL C to the LLVM module that the translator takes. */
+
+#pragma once
+
+#include <llvm-c/Core.h>
+
+#include "cruller/compiler.h"
+#include "util/macros.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The limits of docs/compiler-front.md. */
+#define CLC_MAX_SOURCE_BYTES      (64u << 20)
+#define CLC_MAX_OPTION_BYTES      (1u << 20)
+#define CLC_MAX_TOKENS            (32u << 20)
+#define CLC_MAX_EXPRESSION_TOKENS (128u << 10)
+#define CLC_MAX_INSTRUCTIONS      (4u << 20)
+
+/* Clang and LLVM recurse as deeply as the source nests, so a job runs on a
+ * stack of its own. Parsing may use a part of it, and the walks over what was
+ * parsed, whose frames can be larger, the rest.
+ */
+#define CLC_STACK_BYTES        (512u << 20)
+#define CLC_PARSER_STACK_BYTES (32u << 20)
+
+/* The options that still matter after Clang. Bitcode records them. */
+enum clc_flag {
+   CLC_NO_OPTIMISATION = 1 << 0,
+   CLC_CORRECT_ROUNDING = 1 << 1,
+};
+
+struct clc_options {
+   const char **clang_args;
+   unsigned num_clang_args;
+
+   unsigned flags;
+   bool create_library;
+};
+
+struct clc_job {
+   const struct cruller_request *request;
+   struct cruller_result *result;
+
+   /* The caller's ralloc context, and one that ends with the job. */
+   void *result_ctx, *mem_ctx;
+
+   struct clc_options options;
+
+   LLVMContextRef context;
+   LLVMModuleRef module;
+
+   /* The builtin library, once it is needed. Its bodies are read on demand. */
+   LLVMModuleRef library;
+};
+
+/* Logs the message, and returns false. */
+bool clc_error(struct clc_job *job, const char *format, ...) PRINTFLIKE(2, 3);
+
+/* Runs the work on its own stack. False, with the cause in the log, if it was
+ * abandoned: LLVM's objects are then in no state to be used or freed.
+ */
+bool clc_run_guarded(struct clc_job *job, void (*work)(void *), void *data);
+
+NORETURN void clc_abandon(const char *reason);
+
+/* Fills job->options. */
+bool clc_parse_options(struct clc_job *job);
+
+/* NULL on failure. */
+LLVMModuleRef clc_compile_source(struct clc_job *job,
+                                 const struct cruller_input *source);
+
+/* Makes job->module of all the inputs. */
+enum cruller_status clc_link_inputs(struct clc_job *job);
+
+/* Declares a function of the library in job->module. NULL if it has none of
+ * that name.
+ */
+LLVMValueRef clc_library_declare(struct clc_job *job, const char *name);
+
+/* The instructions in the function that was so declared, or else zero. */
+unsigned clc_library_size(LLVMValueRef declaration);
+
+/* Gives such a declaration its body. */
+void clc_library_define(struct clc_job *job, LLVMValueRef declaration);
+
+/* Makes a function a declaration again. */
+void clc_delete_body(LLVMValueRef function);
+
+/* Defines the builtins that the module calls. Large pure functions of the
+ * library are optimised already, so they can wait until the optimiser is done,
+ * which meanwhile merges and moves their calls whole.
+ */
+void clc_define_builtins(struct clc_job *job, bool large_ones_too);
+
+/* Leaves no function defined but the kernels. */
+bool clc_inline_all(struct clc_job *job, bool tidy_first);
+
+/* Rewrites the divisions, remainders and square roots that Gen lacks, and says
+ * whether there were any. Until the last time, it keeps what it can in a form
+ * that LLVM folds.
+ */
+bool clc_lower_arithmetic(struct clc_job *job, LLVMValueRef function,
+                          bool last_time);
+
+/* Whether fast-math options let this call or division be inexact. */
+bool clc_may_approximate(LLVMValueRef instruction);
+
+/* The bits that an integer needs, as far as it is known. */
+unsigned clc_significant_bits(LLVMModuleRef module, LLVMValueRef value);
+
+/* The cheap clean-up that is worth doing before functions are copied. */
+void clc_tidy(struct clc_job *job, LLVMValueRef *functions, unsigned count);
+
+void clc_optimise(struct clc_job *job);
+
+#ifdef __cplusplus
+}
+#endif

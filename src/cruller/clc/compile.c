@@ -1,0 +1,260 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* The compiler module's entry point: the whole way from inputs to a binary. */
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/BitWriter.h>
+
+#include "compiler/glsl_types.h"
+#include "util/ralloc.h"
+
+#include "cruller/compiler/gen_compile.h"
+#include "cruller/translate/translate.h"
+#include "cruller/util/cruller_debug.h"
+
+#include "clc.h"
+
+bool
+clc_error(struct clc_job *job, const char *format, ...)
+{
+   va_list args;
+
+   ralloc_strcat(&job->result->log, "error: ");
+   va_start(args, format);
+   ralloc_vasprintf_append(&job->result->log, format, args);
+   va_end(args);
+   ralloc_strcat(&job->result->log, "\n");
+   return false;
+}
+
+/* Without a handler, LLVM prints its diagnostics and exits on an error. */
+static void
+log_diagnostic(LLVMDiagnosticInfoRef info, void *job)
+{
+   if (LLVMGetDiagInfoSeverity(info) != LLVMDSError)
+      return;
+
+   char *description = LLVMGetDiagInfoDescription(info);
+   clc_error(job, "%s", description);
+   LLVMDisposeMessage(description);
+}
+
+static void
+create_context(struct clc_job *job)
+{
+   bool keep_names = job->request->dump || CRULLER_DEBUG(LLVM);
+
+   for (unsigned i = 0; i < job->request->num_inputs; i++)
+      keep_names |= job->request->inputs[i].kind == CRULLER_INPUT_LLVM_TEXT;
+
+   job->context = LLVMContextCreate();
+   LLVMContextSetOpaquePointers(job->context, true);
+   LLVMContextSetDiscardValueNames(job->context, !keep_names);
+   LLVMContextSetDiagnosticHandler(job->context, log_diagnostic, job);
+}
+
+static void
+write_bitcode(struct clc_job *job, struct cruller_binary *binary)
+{
+   LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(job->module);
+
+   binary->bitcode_size = LLVMGetBufferSize(buffer);
+   binary->bitcode =
+      ralloc_memdup(binary, LLVMGetBufferStart(buffer), binary->bitcode_size);
+   LLVMDisposeMemoryBuffer(buffer);
+}
+
+static void
+dump_module(struct clc_job *job)
+{
+   const bool requested = job->request->dump & CRULLER_DUMP_LLVM;
+
+   if (!requested && !CRULLER_DEBUG(LLVM))
+      return;
+
+   char *text = LLVMPrintModuleToString(job->module);
+   if (requested)
+      ralloc_strcat(&job->result->dump, text);
+   else
+      fputs(text, stderr);
+   LLVMDisposeMessage(text);
+}
+
+static bool
+validate_module(struct clc_job *job)
+{
+   char *message = NULL;
+   const bool broken =
+      CRULLER_DEBUG(VALIDATE) &&
+      LLVMVerifyModule(job->module, LLVMReturnStatusAction, &message);
+
+   if (broken)
+      clc_error(job, "internal: the LLVM module is broken:\n%s", message);
+   LLVMDisposeMessage(message);
+   return !broken;
+}
+
+/* Leaves only kernels, which call only what the translator knows. */
+static bool
+flatten_module(struct clc_job *job)
+{
+   clc_define_builtins(job, false);
+   if (!clc_inline_all(job, true))
+      return false;
+
+   clc_optimise(job);
+
+   /* The library's functions divide too, and divisions become its functions. */
+   bool lowered;
+   do {
+      clc_define_builtins(job, true);
+      if (!clc_inline_all(job, false))
+         return false;
+
+      lowered = false;
+      for (LLVMValueRef function = LLVMGetFirstFunction(job->module); function;
+           function = LLVMGetNextFunction(function))
+         lowered |= clc_lower_arithmetic(job, function, true);
+   } while (lowered);
+
+   return validate_module(job);
+}
+
+static bool
+generate_code(struct clc_job *job, struct cruller_program *program)
+{
+   const unsigned dump = job->request->dump;
+   const struct gen_compile_options options = {
+      .target = program->target,
+      .dump = (dump & CRULLER_DUMP_NIR ? GEN_DUMP_NIR : 0) |
+              (dump & CRULLER_DUMP_IR ? GEN_DUMP_IR : 0),
+   };
+   struct cruller_result *result = job->result;
+
+   struct translate_module *module =
+      translate_module(job->mem_ctx, job->module, program, &result->log);
+   bool compiled = module != NULL;
+
+   for (unsigned i = 0; compiled && i < program->num_kernels; i++) {
+      struct nir_shader *nir = translate_kernel(
+         module, i, gen_nir_options(program->target), &result->log);
+
+      compiled =
+         nir && gen_compile(&options, nir, program, &program->kernels[i],
+                            &result->log, &result->dump);
+      ralloc_free(nir);
+   }
+
+   return compiled;
+}
+
+static enum cruller_status
+build_binary(struct clc_job *job)
+{
+   const enum cruller_status status = clc_link_inputs(job);
+   if (status != CRULLER_SUCCESS)
+      return status;
+
+   struct cruller_binary *binary = rzalloc(job->mem_ctx, struct cruller_binary);
+   binary->type =
+      job->options.create_library ? CRULLER_BINARY_LIBRARY : job->request->type;
+   write_bitcode(job, binary);
+
+   if (CRULLER_DEBUG(NOOPT))
+      job->options.flags |= CLC_NO_OPTIMISATION;
+
+   const bool executable = binary->type == CRULLER_BINARY_EXECUTABLE;
+   if (executable && !flatten_module(job))
+      return CRULLER_BUILD_FAILED;
+
+   dump_module(job);
+
+   if (executable) {
+      binary->program = rzalloc(binary, struct cruller_program);
+      binary->program->target = job->request->target;
+      if (!generate_code(job, binary->program))
+         return CRULLER_BUILD_FAILED;
+   }
+
+   ralloc_steal(job->result_ctx, binary);
+   job->result->binary = binary;
+   return CRULLER_SUCCESS;
+}
+
+struct run {
+   struct clc_job job;
+   enum cruller_status status;
+};
+
+static void
+run_job(void *data)
+{
+   struct run *run = data;
+
+   create_context(&run->job);
+   run->status = build_binary(&run->job);
+
+   /* The modules go with it. */
+   LLVMContextDispose(run->job.context);
+}
+
+static enum cruller_status
+check_request(struct clc_job *job)
+{
+   const struct cruller_request *request = job->request;
+
+   if (!clc_parse_options(job))
+      return CRULLER_INVALID_OPTIONS;
+
+   for (unsigned i = 0; i < request->num_inputs; i++) {
+      const struct cruller_input *input = &request->inputs[i];
+
+      if (input->kind != CRULLER_INPUT_BITCODE &&
+          input->size > CLC_MAX_SOURCE_BYTES) {
+         clc_error(job, "the source is larger than the limit of %u MiB",
+                   CLC_MAX_SOURCE_BYTES >> 20);
+         return CRULLER_BUILD_FAILED;
+      }
+
+      if (input->kind == CRULLER_INPUT_SOURCE && job->options.create_library) {
+         clc_error(job, "-create-library is an option for linking");
+         return CRULLER_INVALID_OPTIONS;
+      }
+   }
+
+   return CRULLER_SUCCESS;
+}
+
+PUBLIC enum cruller_status
+cruller_compile(const struct cruller_request *request, void *mem_ctx,
+                struct cruller_result *result)
+{
+   struct run run = {
+      .job.request = request,
+      .job.result = result,
+      .job.result_ctx = mem_ctx,
+      .job.mem_ctx = ralloc_context(NULL),
+   };
+
+   *result = (struct cruller_result){
+      .log = ralloc_strdup(mem_ctx, ""),
+      .dump = ralloc_strdup(mem_ctx, ""),
+   };
+
+   run.status = check_request(&run.job);
+   if (run.status == CRULLER_SUCCESS) {
+      glsl_type_singleton_init_or_ref();
+      if (!clc_run_guarded(&run.job, run_job, &run))
+         run.status = CRULLER_BUILD_FAILED;
+      glsl_type_singleton_decref();
+   }
+
+   ralloc_free(run.job.mem_ctx);
+   return run.status;
+}

@@ -1,0 +1,345 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * OpenCL C to LLVM IR, through Clang.
+ *
+ * Clang's own code generation actions go on to set LLVM's global options and
+ * to build a pass pipeline. This one stops at the module.
+ */
+
+#include <clang/AST/ASTConsumer.h>
+#include <clang/Basic/DiagnosticFrontend.h>
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Lex/PreprocessorOptions.h>
+#include <llvm/ADT/StringSet.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/SHA1.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+#include "util/ralloc.h"
+
+#include "clc.h"
+#include "embedded.h"
+
+using llvm::ErrorOr;
+using llvm::StringRef;
+using llvm::Twine;
+
+namespace {
+
+/* Where the headers that are in memory seem to be. */
+constexpr llvm::StringLiteral header_folder = "/<headers>";
+
+/* Notes each path that Clang tries, for the cache, and keeps it from reading
+ * devices, pipes and huge files.
+ */
+class recording_file_system : public llvm::vfs::ProxyFileSystem {
+ public:
+   recording_file_system(clc_job *job, StringRef source_name)
+       : ProxyFileSystem(llvm::vfs::getRealFileSystem()), job(job)
+   {
+      seen.insert(source_name);
+   }
+
+   ErrorOr<llvm::vfs::Status> status(const Twine &path) override
+   {
+      auto found = ProxyFileSystem::status(path);
+      if (!found)
+         record(path.str());
+      return found;
+   }
+
+   ErrorOr<std::unique_ptr<llvm::vfs::File>>
+   openFileForRead(const Twine &path) override
+   {
+      const auto found = status(path);
+      if (!found)
+         return found.getError();
+      if (found->isDirectory())
+         return std::make_error_code(std::errc::is_a_directory);
+      if (!found->isRegularFile())
+         return std::make_error_code(std::errc::not_supported);
+      if (found->getSize() > CLC_MAX_SOURCE_BYTES)
+         return std::make_error_code(std::errc::file_too_large);
+
+      auto text = llvm::MemoryBuffer::getFile(path, true, true, true);
+      if (!text)
+         return text.getError();
+
+      if (cruller_dependency *dependency = record(path.str())) {
+         const auto hash =
+            llvm::SHA1::hash(llvm::arrayRefFromStringRef((*text)->getBuffer()));
+
+         dependency->exists = true;
+         std::copy(hash.begin(), hash.end(), dependency->hash);
+      }
+      return std::make_unique<read_file>(*found, std::move(*text));
+   }
+
+ private:
+   /* Clang gets the very bytes that were hashed. */
+   struct read_file : llvm::vfs::File {
+      read_file(llvm::vfs::Status found,
+                std::unique_ptr<llvm::MemoryBuffer> text)
+          : found(std::move(found)), text(std::move(text))
+      {
+      }
+
+      ErrorOr<llvm::vfs::Status> status() override
+      {
+         return found;
+      }
+      std::error_code close() override
+      {
+         return {};
+      }
+
+      ErrorOr<std::unique_ptr<llvm::MemoryBuffer>>
+      getBuffer(const Twine &, int64_t, bool, bool) override
+      {
+         return std::move(text);
+      }
+
+      llvm::vfs::Status found;
+      std::unique_ptr<llvm::MemoryBuffer> text;
+   };
+
+   cruller_dependency *record(const std::string &path)
+   {
+      if (StringRef(path).startswith(header_folder) ||
+          !seen.insert(path).second)
+         return nullptr;
+
+      cruller_result *result = job->result;
+      const unsigned index = result->num_dependencies++;
+
+      result->dependencies = reralloc(job->result_ctx, result->dependencies,
+                                      cruller_dependency, index + 1);
+      result->dependencies[index] = {
+         ralloc_strdup(job->result_ctx, path.c_str()), false, {}};
+      return &result->dependencies[index];
+   }
+
+   clc_job *job;
+   llvm::StringSet<> seen;
+};
+
+class time_macro_watcher : public clang::PPCallbacks {
+ public:
+   explicit time_macro_watcher(bool *used) : used(used)
+   {
+   }
+
+   void MacroExpands(const clang::Token &name,
+                     const clang::MacroDefinition &macro, clang::SourceRange,
+                     const clang::MacroArgs *) override
+   {
+      if (!macro.getMacroInfo()->isBuiltinMacro())
+         return;
+
+      const StringRef text = name.getIdentifierInfo()->getName();
+      *used |= text == "__DATE__" || text.startswith("__TIME");
+   }
+
+ private:
+   bool *used;
+};
+
+/* Holds the source to the limits that keep Clang within its stack and within
+ * reasonable time.
+ */
+class token_watcher {
+ public:
+   explicit token_watcher(clang::Preprocessor &preprocessor)
+       : preprocessor(preprocessor), stack_top(stack_position())
+   {
+   }
+
+   void operator()(const clang::Token &token)
+   {
+      const bool for_parser = preprocessor.getTokenCount() != parsed;
+      parsed = preprocessor.getTokenCount();
+
+      const char *excess = stopped ? nullptr : count(token, for_parser);
+      if (excess) {
+         /* The preprocessor has no way out of the middle of a macro. */
+         if (!for_parser)
+            clc_abandon(excess);
+
+         clang::DiagnosticsEngine &engine = preprocessor.getDiagnostics();
+         engine.Report(token.getLocation(),
+                       engine.getCustomDiagID(engine.Fatal, "%0"))
+            << excess;
+         stopped = true;
+      }
+
+      /* This is how the parser itself gives up. */
+      if (stopped && for_parser)
+         const_cast<clang::Token &>(token).setKind(clang::tok::eof);
+   }
+
+ private:
+   static uintptr_t stack_position()
+   {
+      return reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+   }
+
+   const char *count(const clang::Token &token, bool for_parser)
+   {
+      if (++total > CLC_MAX_TOKENS)
+         return "the source expands to more than the limit of 2^25 tokens";
+      if (stack_position() + CLC_PARSER_STACK_BYTES < stack_top)
+         return "the source is nested too deeply";
+      if (!for_parser)
+         return nullptr;
+
+      using namespace clang::tok;
+
+      parentheses += token.is(l_paren) - token.is(r_paren);
+      in_list = (in_list || (token.is(l_brace) && previous == equal)) &&
+                token.isNot(semi);
+      previous = token.getKind();
+
+      if (token.is(semi) || (token.is(comma) && in_list && !parentheses))
+         in_expression = 0;
+
+      return ++in_expression > CLC_MAX_EXPRESSION_TOKENS
+                ? "an expression is longer than the limit of 2^17 tokens"
+                : nullptr;
+   }
+
+   clang::Preprocessor &preprocessor;
+   uintptr_t stack_top;
+   unsigned total = 0, parsed = 0, in_expression = 0;
+   int parentheses = 0;
+   clang::tok::TokenKind previous = clang::tok::unknown;
+   bool in_list = false, stopped = false;
+};
+
+class generate_ir_action : public clang::ASTFrontendAction {
+ public:
+   explicit generate_ir_action(clc_job *job) : job(job)
+   {
+   }
+
+   std::unique_ptr<llvm::Module> module;
+
+ protected:
+   std::unique_ptr<clang::ASTConsumer>
+   CreateASTConsumer(clang::CompilerInstance &clang, StringRef name) override
+   {
+      clang::Preprocessor &preprocessor = clang.getPreprocessor();
+
+      preprocessor.addPPCallbacks(
+         std::make_unique<time_macro_watcher>(&job->result->depends_on_time));
+      preprocessor.setPreprocessToken(true);
+      preprocessor.setTokenWatcher(token_watcher(preprocessor));
+
+      generator = clang::CreateLLVMCodeGen(
+         clang.getDiagnostics(), name, &clang.getVirtualFileSystem(),
+         clang.getHeaderSearchOpts(), clang.getPreprocessorOpts(),
+         clang.getCodeGenOpts(), *llvm::unwrap(job->context));
+      return std::unique_ptr<clang::ASTConsumer>(generator);
+   }
+
+   void EndSourceFileAction() override
+   {
+      module.reset(generator->ReleaseModule());
+   }
+
+ private:
+   clc_job *job;
+   clang::CodeGenerator *generator = nullptr;
+};
+
+void
+add_file(clang::CompilerInstance &clang, const Twine &path,
+         const cruller_input &input)
+{
+   /* Applications often count the terminator in the length. */
+   const StringRef text =
+      StringRef(static_cast<const char *>(input.data), input.size).rtrim('\0');
+
+   clang.getPreprocessorOpts().addRemappedFile(
+      path.str(), llvm::MemoryBuffer::getMemBufferCopy(text, path).release());
+}
+
+void
+add_headers(clang::CompilerInstance &clang, const cruller_request *request)
+{
+   const std::string base = (header_folder + "/opencl-c-base.h").str();
+   const StringRef text(clc_base_header, clc_base_header_end - clc_base_header);
+
+   clang.getPreprocessorOpts().addRemappedFile(
+      base, llvm::MemoryBuffer::getMemBuffer(text, base).release());
+   clang.getPreprocessorOpts().Includes.push_back(base);
+
+   /* Of headers with one name, the first counts. */
+   llvm::StringSet<> names;
+   for (unsigned i = 0; i < request->num_inputs; i++) {
+      const cruller_input &input = request->inputs[i];
+
+      if (input.kind == CRULLER_INPUT_HEADER && names.insert(input.name).second)
+         add_file(clang, header_folder + "/" + input.name, input);
+   }
+
+   auto &folders = clang.getHeaderSearchOpts().UserEntries;
+   folders.emplace(folders.begin(), header_folder, clang::frontend::Angled,
+                   false, true);
+}
+
+} // namespace
+
+LLVMModuleRef
+clc_compile_source(clc_job *job, const cruller_input *source)
+{
+   const StringRef name = source->name ? source->name : "<source>";
+   std::string log;
+   llvm::raw_string_ostream log_stream(log);
+
+   clang::CompilerInstance clang;
+   clang::TextDiagnosticPrinter printer(log_stream, &clang.getDiagnosticOpts());
+   clang::DiagnosticsEngine option_errors(
+      new clang::DiagnosticIDs, new clang::DiagnosticOptions, &printer, false);
+   generate_ir_action action(job);
+
+   bool compiled = clang::CompilerInvocation::CreateFromArgs(
+      clang.getInvocation(),
+      {job->options.clang_args, job->options.num_clang_args}, option_errors);
+
+   if (compiled) {
+      clang.getFrontendOpts().Inputs.assign(
+         1, {name, clang::InputKind(clang::Language::OpenCL)});
+      clang.getPreprocessorOpts().DisablePragmaDebugCrash = true;
+      clang.getCodeGenOpts().DiscardValueNames =
+         LLVMContextShouldDiscardValueNames(job->context);
+      add_file(clang, name, *source);
+      add_headers(clang, job->request);
+
+      clang.createDiagnostics(&printer, false);
+      clang.setVerboseOutputStream(llvm::nulls());
+      clang.createFileManager(new recording_file_system(job, name));
+      compiled = clang.ExecuteAction(action) && action.module;
+   }
+
+   ralloc_strcat(&job->result->log, log.c_str());
+   if (!compiled)
+      return nullptr;
+
+   /* In C, plain "inline" promises a definition elsewhere. Kernels never have
+    * one.
+    */
+   for (llvm::Function &function : *action.module) {
+      if (function.hasAvailableExternallyLinkage())
+         function.setLinkage(llvm::GlobalValue::WeakODRLinkage);
+   }
+
+   return llvm::wrap(action.module.release());
+}

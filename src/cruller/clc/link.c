@@ -1,0 +1,131 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Reads or compiles each input of a request, and links them into one module. */
+
+#include <stdlib.h>
+#include <string.h>
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/BitReader.h>
+#include <llvm-c/IRReader.h>
+#include <llvm-c/Linker.h>
+
+#include "clc.h"
+
+#define TRIPLE "spir64-unknown-unknown"
+
+/* SPIR's, and native integers, which keep LLVM from widening to 64 bits. */
+#define DATA_LAYOUT                                                            \
+   "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-"  \
+   "v1024:1024-n16:32"
+
+/* Linking gathers every input's flags in this list. */
+#define FLAGS_METADATA "cruller.flags"
+
+static LLVMModuleRef
+read_module(struct clc_job *job, const struct cruller_input *input)
+{
+   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
+      input->data, input->size, input->name ? input->name : "<input>");
+   LLVMModuleRef module = NULL;
+   char *message = NULL;
+   bool failed;
+
+   if (input->kind == CRULLER_INPUT_BITCODE) {
+      failed = LLVMParseBitcodeInContext2(job->context, buffer, &module);
+      LLVMDisposeMemoryBuffer(buffer);
+   } else {
+      failed = LLVMParseIRInContext(job->context, buffer, &module, &message);
+   }
+
+   if (!failed)
+      failed = LLVMVerifyModule(module, LLVMReturnStatusAction, &message);
+
+   if (failed) {
+      clc_error(job, "the input is not valid LLVM IR%s%s", message ? ":\n" : "",
+                message ? message : "");
+   } else {
+      const char *triple = LLVMGetTarget(module);
+
+      if (*triple && strncmp(triple, "spir64", strlen("spir64")) != 0)
+         failed = !clc_error(job, "the input is for %s, not spir64", triple);
+   }
+
+   LLVMDisposeMessage(message);
+   if (failed && module)
+      LLVMDisposeModule(module);
+   return failed ? NULL : module;
+}
+
+static unsigned
+recorded_flags(struct clc_job *job)
+{
+   const unsigned count =
+      LLVMGetNamedMetadataNumOperands(job->module, FLAGS_METADATA);
+   LLVMValueRef *nodes = calloc(count + 1, sizeof(*nodes));
+   unsigned flags = 0;
+
+   LLVMGetNamedMetadataOperands(job->module, FLAGS_METADATA, nodes);
+   for (unsigned i = 0; i < count; i++) {
+      LLVMValueRef value = NULL;
+
+      if (LLVMGetMDNodeNumOperands(nodes[i]) == 1)
+         LLVMGetMDNodeOperands(nodes[i], &value);
+      if (value && LLVMIsAConstantInt(value))
+         flags |= LLVMConstIntGetZExtValue(value);
+   }
+
+   free(nodes);
+   return flags;
+}
+
+static void
+merge_flags(struct clc_job *job)
+{
+   const unsigned recorded = recorded_flags(job);
+
+   job->options.flags |= recorded;
+   if (job->options.flags == recorded)
+      return;
+
+   LLVMValueRef flags = LLVMConstInt(LLVMInt32TypeInContext(job->context),
+                                     job->options.flags, false);
+   LLVMAddNamedMetadataOperand(job->module, FLAGS_METADATA,
+                               LLVMMDNodeInContext(job->context, &flags, 1));
+}
+
+enum cruller_status
+clc_link_inputs(struct clc_job *job)
+{
+   for (unsigned i = 0; i < job->request->num_inputs; i++) {
+      const struct cruller_input *input = &job->request->inputs[i];
+      const bool is_source = input->kind == CRULLER_INPUT_SOURCE;
+
+      if (input->kind == CRULLER_INPUT_HEADER)
+         continue;
+
+      LLVMModuleRef module =
+         is_source ? clc_compile_source(job, input) : read_module(job, input);
+      if (!module)
+         return is_source ? CRULLER_BUILD_FAILED : CRULLER_INVALID_BINARY;
+
+      LLVMSetTarget(module, TRIPLE);
+      LLVMSetDataLayout(module, DATA_LAYOUT);
+
+      if (!job->module)
+         job->module = module;
+      else if (LLVMLinkModules2(job->module, module))
+         return CRULLER_BUILD_FAILED;
+   }
+
+   if (!job->module) {
+      clc_error(job, "there is nothing to build");
+      return CRULLER_BUILD_FAILED;
+   }
+
+   merge_flags(job);
+   return CRULLER_SUCCESS;
+}

@@ -1,0 +1,150 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* What LLVM's passes need to know of Gen: its costs and its address spaces. */
+
+#pragma once
+
+#include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/TargetTransformInfoImpl.h>
+#include <llvm/Analysis/ValueTracking.h>
+
+#include "clc.h"
+
+class gen_costs : public llvm::TargetTransformInfoImplCRTPBase<gen_costs> {
+   using TTI = llvm::TargetTransformInfo;
+
+ public:
+   explicit gen_costs(const llvm::DataLayout &layout)
+       : TargetTransformInfoImplCRTPBase(layout)
+   {
+   }
+
+   bool hasBranchDivergence() const
+   {
+      return true;
+   }
+
+   /* Every function that is left is a few instructions, or will be inlined. */
+   bool isLoweredToCall(const llvm::Function *) const
+   {
+      return false;
+   }
+
+   /* A vector is so many scalars, and taking it apart is free. */
+   llvm::InstructionCost
+   getUserCost(const llvm::User *user,
+               llvm::ArrayRef<const llvm::Value *> operands,
+               TTI::TargetCostKind kind)
+   {
+      using namespace llvm;
+
+      if (isa<ExtractElementInst, InsertElementInst, ShuffleVectorInst>(user))
+         return TTI::TCC_Free;
+
+      const auto *call = dyn_cast<CallInst>(user);
+      if (call && call->getCalledFunction() && !isa<IntrinsicInst>(call))
+         return std::max(clc_library_size(wrap(call->getCalledFunction())), 1u);
+
+      const auto *vector = dyn_cast<FixedVectorType>(user->getType());
+      return TargetTransformInfoImplCRTPBase::getUserCost(user, operands,
+                                                          kind) *
+             (vector ? vector->getNumElements() : 1);
+   }
+
+   void getUnrollingPreferences(llvm::Loop *loop, llvm::ScalarEvolution &,
+                                TTI::UnrollingPreferences &preferences,
+                                llvm::OptimizationRemarkEmitter *) const
+   {
+      preferences.Threshold =
+         indexes_private_array(*loop) ? freeing_threshold : plain_threshold;
+      preferences.MaxIterationsCountToAnalyze = 0;
+   }
+
+ private:
+   /* The instructions that a loop may have once it is fully unrolled. An array
+    * that constant indices free from scratch memory is worth far more.
+    */
+   static constexpr unsigned plain_threshold = 320;
+   static constexpr unsigned freeing_threshold = 4096;
+
+   /* A larger array would not fit in registers anyway. */
+   static constexpr unsigned max_array_bytes = 512;
+
+   bool indexes_private_array(const llvm::Loop &loop) const
+   {
+      using namespace llvm;
+
+      for (const BasicBlock *block : loop.blocks()) {
+         for (const Instruction &instruction : *block) {
+            const auto *address = dyn_cast<GetElementPtrInst>(&instruction);
+            if (!address || loop.hasLoopInvariantOperands(address))
+               continue;
+
+            const auto *array =
+               dyn_cast<AllocaInst>(getUnderlyingObject(address));
+            if (array && DL.getTypeAllocSize(array->getAllocatedType()) <=
+                            max_array_bytes)
+               return true;
+         }
+      }
+
+      return false;
+   }
+};
+
+/* Private, global and local memory are disjoint, and constants never change. */
+class address_space_analysis
+    : public llvm::AnalysisInfoMixin<address_space_analysis> {
+   enum {
+      constant_space = 2,
+      generic_space = 4
+   };
+
+ public:
+   struct Result : llvm::AAResultBase<Result> {
+      Result() : AAResultBase()
+      {
+      }
+
+      llvm::AliasResult alias(const llvm::MemoryLocation &a,
+                              const llvm::MemoryLocation &b,
+                              llvm::AAQueryInfo &)
+      {
+         const bool disjoint = space(a) != space(b) &&
+                               space(a) != generic_space &&
+                               space(b) != generic_space;
+
+         return disjoint ? llvm::AliasResult::NoAlias
+                         : llvm::AliasResult::MayAlias;
+      }
+
+      bool pointsToConstantMemory(const llvm::MemoryLocation &location,
+                                  llvm::AAQueryInfo &, bool)
+      {
+         return space(location) == constant_space;
+      }
+
+      bool invalidate(llvm::Function &, const llvm::PreservedAnalyses &,
+                      llvm::FunctionAnalysisManager::Invalidator &)
+      {
+         return false;
+      }
+   };
+
+   Result run(llvm::Function &, llvm::FunctionAnalysisManager &)
+   {
+      return Result();
+   }
+
+   static inline llvm::AnalysisKey Key;
+
+ private:
+   static unsigned space(const llvm::MemoryLocation &location)
+   {
+      return location.Ptr->getType()->getPointerAddressSpace();
+   }
+};

@@ -1,0 +1,243 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * The LLVM pipeline: only what NIR cannot do as well, which is all that needs
+ * to understand memory or to count a loop's trips.
+ *
+ * Nothing here threads jumps, unswitches or vectorises. Those trade structure
+ * for speed on a CPU, and a SIMD machine pays for the structure.
+ */
+
+#include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/BasicAliasAnalysis.h>
+#include <llvm/Analysis/BlockFrequencyInfo.h>
+#include <llvm/Analysis/BranchProbabilityInfo.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/MemorySSA.h>
+#include <llvm/Analysis/OptimizationRemarkEmitter.h>
+#include <llvm/Analysis/PhiValues.h>
+#include <llvm/Analysis/PostDominators.h>
+#include <llvm/Analysis/ProfileSummaryInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Support/KnownBits.h>
+#include <llvm/Transforms/InstCombine/InstCombine.h>
+#include <llvm/Transforms/Scalar/ADCE.h>
+#include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Scalar/LICM.h>
+#include <llvm/Transforms/Scalar/LoopPassManager.h>
+#include <llvm/Transforms/Scalar/LoopRotation.h>
+#include <llvm/Transforms/Scalar/LoopUnrollPass.h>
+#include <llvm/Transforms/Scalar/SROA.h>
+#include <llvm/Transforms/Scalar/SimplifyCFG.h>
+
+#include "clc.h"
+#include "machine_model.h"
+
+using namespace llvm;
+
+namespace {
+
+class pass_runner {
+ public:
+   pass_runner()
+   {
+      add_analyses<PassInstrumentationAnalysis, AssumptionAnalysis, BasicAA,
+                   address_space_analysis, BlockFrequencyAnalysis,
+                   BranchProbabilityAnalysis, DominatorTreeAnalysis,
+                   LoopAnalysis, MemorySSAAnalysis,
+                   OptimizationRemarkEmitterAnalysis, PhiValuesAnalysis,
+                   PostDominatorTreeAnalysis, ScalarEvolutionAnalysis>(
+         functions);
+      add_analyses<PassInstrumentationAnalysis>(loops);
+      add_analyses<PassInstrumentationAnalysis, ProfileSummaryAnalysis>(
+         modules);
+
+      functions.registerPass([] {
+         AAManager manager;
+         manager.registerFunctionAnalysis<address_space_analysis>();
+         manager.registerFunctionAnalysis<BasicAA>();
+         return manager;
+      });
+      functions.registerPass([] {
+         return TargetIRAnalysis([](const Function &function) {
+            return TargetTransformInfo(
+               gen_costs(function.getParent()->getDataLayout()));
+         });
+      });
+
+      /* There is no C library: printf must not become puts. */
+      functions.registerPass([] {
+         TargetLibraryInfoImpl library;
+         library.disableAllFunctions();
+         return TargetLibraryAnalysis(library);
+      });
+
+      functions.registerPass(
+         [&] { return ModuleAnalysisManagerFunctionProxy(modules); });
+      functions.registerPass(
+         [&] { return LoopAnalysisManagerFunctionProxy(loops); });
+      loops.registerPass(
+         [&] { return FunctionAnalysisManagerLoopProxy(functions); });
+   }
+
+   /* Says whether the pass changed anything. */
+   template <typename Pass> bool run(Function &function, Pass pass)
+   {
+      const PreservedAnalyses preserved = pass.run(function, functions);
+
+      functions.invalidate(function, preserved);
+      return !preserved.areAllPreserved();
+   }
+
+   bool has_loops(Function &function)
+   {
+      return !functions.getResult<LoopAnalysis>(function).empty();
+   }
+
+   void forget(Function &function)
+   {
+      functions.invalidate(function, PreservedAnalyses::none());
+   }
+
+ private:
+   template <typename... Analyses, typename Manager>
+   static void add_analyses(Manager &manager)
+   {
+      (manager.registerPass([] { return Analyses(); }), ...);
+   }
+
+   LoopAnalysisManager loops;
+   FunctionAnalysisManager functions;
+   ModuleAnalysisManager modules;
+};
+
+SimplifyCFGPass
+simplify_cfg()
+{
+   /* Merging the tests of "a && b" leaves a plain if. */
+   return {SimplifyCFGOptions().bonusInstThreshold(6).needCanonicalLoops(true)};
+}
+
+LICMPass
+hoist_invariants()
+{
+   return {LICMOptions()};
+}
+
+/* LLVM takes "restrict" to mean that no call changes the memory, but across a
+ * barrier other work-items do.
+ */
+void
+drop_restrict_at_barriers(Function &kernel)
+{
+   const bool synchronises = any_of(instructions(kernel), [](Instruction &at) {
+      const auto *call = dyn_cast<CallInst>(&at);
+      const StringRef name = call ? call->getCalledOperand()->getName() : "";
+
+      return name.contains("barrier") || name.contains("fence");
+   });
+
+   for (Argument &argument : kernel.args()) {
+      if (synchronises)
+         argument.removeAttr(Attribute::NoAlias);
+   }
+}
+
+void
+simplify(pass_runner &passes, Function &kernel)
+{
+   passes.run(kernel, SROAPass());
+   passes.run(kernel, EarlyCSEPass());
+   passes.run(kernel, simplify_cfg());
+   passes.run(kernel, InstCombinePass(1));
+}
+
+void
+optimise_kernel(clc_job *job, pass_runner &passes, Function &kernel)
+{
+   drop_restrict_at_barriers(kernel);
+   simplify(passes, kernel);
+
+   if (passes.has_loops(kernel)) {
+      passes.run(kernel, simplify_cfg());
+      passes.run(kernel, createFunctionToLoopPassAdaptor(LoopRotatePass()));
+
+      const unsigned before = kernel.getInstructionCount();
+      passes.run(kernel, LoopUnrollPass(LoopUnrollOptions().setPeeling(false)));
+      if (kernel.getInstructionCount() != before)
+         simplify(passes, kernel);
+   }
+
+   /* Now that no more divisors will turn out constant. */
+   if (clc_lower_arithmetic(job, wrap(&kernel), false))
+      passes.forget(kernel);
+
+   if (passes.has_loops(kernel)) {
+      passes.run(kernel,
+                 createFunctionToLoopPassAdaptor(hoist_invariants(), true));
+   }
+
+   passes.run(kernel, EarlyCSEPass(true));
+   passes.run(kernel, simplify_cfg());
+   passes.run(kernel, ADCEPass());
+}
+
+} // namespace
+
+void
+clc_tidy(clc_job *job, LLVMValueRef *functions, unsigned count)
+{
+   pass_runner passes;
+
+   for (unsigned i = 0; i < count; i++) {
+      Function &function = *unwrap<Function>(functions[i]);
+
+      if (!isa<AllocaInst>(function.front().front()))
+         continue;
+
+      passes.run(function, SROAPass());
+      if (!(job->options.flags & CLC_NO_OPTIMISATION))
+         passes.run(function, simplify_cfg());
+      passes.forget(function);
+   }
+}
+
+void
+clc_optimise(clc_job *job)
+{
+   pass_runner passes;
+
+   for (Function &kernel : *unwrap(job->module)) {
+      if (kernel.isDeclaration())
+         continue;
+
+      if ((job->options.flags & CLC_NO_OPTIMISATION) || kernel.hasOptNone())
+         passes.run(kernel, SROAPass());
+      else
+         optimise_kernel(job, passes, kernel);
+      passes.forget(kernel);
+   }
+}
+
+bool
+clc_may_approximate(LLVMValueRef instruction)
+{
+   const auto *operation = dyn_cast<FPMathOperator>(unwrap(instruction));
+
+   return operation &&
+          (operation->hasApproxFunc() || operation->hasAllowReciprocal());
+}
+
+unsigned
+clc_significant_bits(LLVMModuleRef module, LLVMValueRef value)
+{
+   return computeKnownBits(unwrap(value), unwrap(module)->getDataLayout())
+      .countMaxActiveBits();
+}
