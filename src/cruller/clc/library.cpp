@@ -57,6 +57,13 @@ declare(Module &module, const Function &original)
    return function;
 }
 
+void
+note_size(Function &function, const Function &original)
+{
+   function.addFnAttr(size_attribute,
+                      std::to_string(original.getInstructionCount()));
+}
+
 /* Brings along the tables and the declarations that a body refers to. */
 class global_importer final : public ValueMaterializer {
  public:
@@ -104,8 +111,7 @@ clc_library_declare(clc_job *job, const char *name)
 
    if (function->isDeclaration()) {
       function->setAttributes(original->getAttributes());
-      function->addFnAttr(size_attribute,
-                          std::to_string(original->getInstructionCount()));
+      note_size(*function, *original);
    }
    return wrap(function);
 }
@@ -141,6 +147,7 @@ clc_library_define(clc_job *job, LLVMValueRef declaration)
    CloneFunctionInto(function, original, copies,
                      CloneFunctionChangeType::ClonedModule, returns, "",
                      nullptr, nullptr, &importer);
+   note_size(*function, *original);
 }
 
 void
