@@ -173,13 +173,19 @@ struct eu_options {
    /* Zero means one for each core. */
    unsigned host_threads;
 
-   /* A thread that runs this many instructions has hung. Zero means about as
+   /* A group that runs this many instructions has hung. Zero means about as
     * many as silicon runs before i915 resets it.
     */
    uint64_t hang_instructions;
 
    /* Look for the kernel's own mistakes, and report them on stderr. */
    bool check;
+
+   /* Enforce too the rules that drivers are known to break on silicon. */
+   bool strict;
+
+   /* Use none of the quick handlers, as on a host without AVX2. */
+   bool reference;
 };
 
 /* Host threads, and kernels already decoded. One dispatch runs at a time:

@@ -1,0 +1,372 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Scattered reads and writes on AVX2, for the case in which every enabled lane
+ * is aligned and within one mapping. Anything else goes to data_port.c before
+ * a byte has moved. Lanes that are adjacent in memory move as one vector.
+ */
+
+#include "quick_vectors.h"
+
+/* Lanes of a message, as offsets from host memory. */
+struct reach {
+   uint8_t *host;
+   struct pair offsets;
+   uint32_t mask;
+};
+
+enum place {
+   PLACE_SLM,
+   PLACE_SURFACE,
+   PLACE_A64,
+};
+
+/* All ones where an offset is out of reach. */
+static ALWAYS_INLINE u32x8
+flat_offsets(const uint8_t *addresses, uint64_t start)
+{
+   const u64x4 low = ((u64x4)load_vector(addresses) & EU_ADDRESS_MASK) - start;
+   const u64x4 high =
+      ((u64x4)load_vector(addresses + 32) & EU_ADDRESS_MASK) - start;
+   const u32x8 upper = even_dwords((u32x8)(low >> 32), (u32x8)(high >> 32));
+
+   return even_dwords((u32x8)low, (u32x8)high) | (u32x8)(upper != 0);
+}
+
+static ALWAYS_INLINE bool
+try_window(struct eu_thread *thread, const struct eu_op *op, enum place place,
+           uint32_t added, struct reach *reach)
+{
+   const struct eu_send *send = op->send;
+   const struct eu_window *window = &thread->worker->windows[send->window];
+   const uint8_t *addresses = eu_at(thread, send->addresses);
+   struct pair *offsets = &reach->offsets;
+   uint32_t size;
+
+   if (place == PLACE_SLM) {
+      reach->host = thread->worker->slm;
+      size = thread->slm_size;
+      if (!size)
+         return false;
+   } else {
+      reach->host = window->host;
+      size = window->size;
+      added -= window->start;
+      if (window->owner != send)
+         return false;
+   }
+
+   if (place == PLACE_A64) {
+      offsets->low = offsets->high = flat_offsets(addresses, window->start);
+      if (reach->mask >> 8)
+         offsets->high = flat_offsets(addresses + 64, window->start);
+   } else {
+      offsets->low = (load_vector(addresses) << send->scale) + added;
+      offsets->high = (load_vector(addresses + 32) << send->scale) + added;
+   }
+
+   /* Disabled lanes go to the start, which is safe to read. */
+   if (reach->mask != UINT16_MAX) {
+      offsets->low &= spread(reach->mask, 4);
+      offsets->high &= spread(reach->mask >> 8, 4);
+   }
+
+   const u32x8 largest =
+      (u32x8)_mm256_max_epu32(AS_INT(offsets->low), AS_INT(offsets->high));
+   const u32x8 bad = (u32x8)(largest > size - send->bytes) |
+                     ((offsets->low | offsets->high) & send->misaligned);
+
+   return _mm256_testz_si256(AS_INT(bad), AS_INT(bad));
+}
+
+static ALWAYS_INLINE bool
+find_reach(struct eu_thread *thread, const struct eu_op *op, enum place place,
+           struct reach *reach)
+{
+   const struct eu_send *send = op->send;
+   uint32_t added = 0;
+
+   reach->mask = eu_enabled(thread, op) & BITFIELD_MASK(send->message.simd);
+   if (place != PLACE_A64 && send->message.header) {
+      const struct eu_header_effect effect =
+         eu_header_effect(&send->message, (void *)eu_at(thread, op->src[0]));
+
+      added = effect.offset;
+      reach->mask &= effect.mask;
+   }
+
+   return reach->mask && try_window(thread, op, place, added, reach);
+}
+
+/* Moves the window to the first enabled lane, for the next time. */
+static const struct eu_op *
+run_slowly(struct eu_thread *thread, const struct eu_op *op)
+{
+   const struct eu_send *send = op->send;
+   const struct isa_message *message = &send->message;
+   const uint32_t mask = eu_enabled(thread, op) & BITFIELD_MASK(message->simd);
+   const uint8_t *addresses = eu_at(thread, send->addresses);
+
+   if (mask && message->a64) {
+      uint64_t address;
+
+      memcpy(&address, addresses + 8 * (size_t)(ffs((int)mask) - 1), 8);
+      eu_open_window(thread, send, address & EU_ADDRESS_MASK);
+   } else if (mask && message->bti != ISA_BTI_SLM) {
+      const uint32_t address =
+         eu_load32(addresses + 4 * (size_t)(ffs((int)mask) - 1));
+      const struct eu_header_effect effect =
+         eu_header_effect(message, (void *)eu_at(thread, op->src[0]));
+
+      eu_open_window(thread, send, (address << send->scale) + effect.offset);
+   }
+   return eu_run_send(thread, op);
+}
+
+static ALWAYS_INLINE bool
+are_adjacent(u32x8 offsets, unsigned bytes)
+{
+   const u32x8 lanes = {0, 1, 2, 3, 4, 5, 6, 7};
+   const u32x8 difference = offsets - lanes * bytes - offsets[0];
+
+   return _mm256_testz_si256(AS_INT(difference), AS_INT(difference));
+}
+
+static ALWAYS_INLINE uint32_t
+load_bytes(const uint8_t *from, unsigned bytes)
+{
+   uint32_t value = 0;
+
+   memcpy(&value, from, bytes);
+   return value;
+}
+
+/* An element of up to four bytes a lane. Gather instructions are slower. */
+static ALWAYS_INLINE u32x8
+read_elements(const uint8_t *host, u32x8 offsets, unsigned bytes)
+{
+   const uint8_t *first = host + offsets[0];
+   u32x8 values;
+
+   if (are_adjacent(offsets, bytes)) {
+      values = bytes == 4 ? load_vector(first)
+               : bytes == 2
+                  ? (u32x8)_mm256_cvtepu16_epi32(_mm_loadu_si128((void *)first))
+                  : (u32x8)_mm256_cvtepu8_epi32(_mm_loadu_si64(first));
+   } else if (are_adjacent(offsets, 0)) {
+      values = splat(load_bytes(first, bytes));
+   } else {
+#define LANE(i) load_bytes(host + offsets[i], bytes)
+      values = (u32x8){LANE(0), LANE(1), LANE(2), LANE(3),
+                       LANE(4), LANE(5), LANE(6), LANE(7)};
+#undef LANE
+   }
+   return bytes < 4 ? values | (EU_POISON & ~BITFIELD_MASK(8 * bytes)) : values;
+}
+
+/* Swaps rows and columns, in each 128-bit half. */
+static ALWAYS_INLINE void
+transpose(u32x8 rows[4])
+{
+   const __m256i a = _mm256_unpacklo_epi32(AS_INT(rows[0]), AS_INT(rows[1]));
+   const __m256i b = _mm256_unpacklo_epi32(AS_INT(rows[2]), AS_INT(rows[3]));
+   const __m256i c = _mm256_unpackhi_epi32(AS_INT(rows[0]), AS_INT(rows[1]));
+   const __m256i d = _mm256_unpackhi_epi32(AS_INT(rows[2]), AS_INT(rows[3]));
+
+   rows[0] = (u32x8)_mm256_unpacklo_epi64(a, b);
+   rows[1] = (u32x8)_mm256_unpackhi_epi64(a, b);
+   rows[2] = (u32x8)_mm256_unpacklo_epi64(c, d);
+   rows[3] = (u32x8)_mm256_unpackhi_epi64(c, d);
+}
+
+static ALWAYS_INLINE __m128i
+load_row(const uint8_t *from, unsigned bytes)
+{
+   if (bytes == 16)
+      return _mm_loadu_si128((const void *)from);
+   if (bytes == 8)
+      return _mm_loadu_si64(from);
+   return _mm_insert_epi32(_mm_loadu_si64(from), (int)eu_load32(from + 8), 2);
+}
+
+/* Eight lanes. Each dword of a lane goes to a vector of its own. */
+static ALWAYS_INLINE void
+read_lanes(const uint8_t *host, u32x8 offsets, uint32_t mask, unsigned bytes,
+           uint8_t *data, size_t pitch)
+{
+   u32x8 rows[4];
+
+   if (bytes <= 4) {
+      rows[0] = read_elements(host, offsets, bytes);
+   } else {
+#pragma GCC unroll 4
+      for (unsigned i = 0; i < 4; i++) {
+         rows[i] =
+            (u32x8)_mm256_set_m128i(load_row(host + offsets[i + 4], bytes),
+                                    load_row(host + offsets[i], bytes));
+      }
+      transpose(rows);
+   }
+
+#pragma GCC unroll 4
+   for (unsigned i = 0; i < DIV_ROUND_UP(bytes, 4); i++) {
+      if (mask == UINT8_MAX)
+         store_vector(data + i * pitch, rows[i]);
+      else
+         merge_vector(data + i * pitch, rows[i], mask, 4);
+   }
+}
+
+/* From the last lane to the first, as data_port.c does. */
+static ALWAYS_INLINE void
+write_lanes(uint8_t *host, u32x8 offsets, uint32_t mask, unsigned bytes,
+            const uint8_t *data, size_t pitch)
+{
+   u32x8 rows[4] = {0};
+
+   if (bytes == 4 && mask == UINT8_MAX && are_adjacent(offsets, 4)) {
+      store_vector(host + offsets[0], load_vector(data));
+      return;
+   }
+
+   if (bytes > 4) {
+#pragma GCC unroll 4
+      for (unsigned i = 0; i < bytes / 4; i++)
+         rows[i] = load_vector(data + i * pitch);
+      transpose(rows);
+   }
+
+#pragma GCC unroll 8
+   for (int lane = 7; lane >= 0; lane--) {
+      if (mask >> lane & 1) {
+         memcpy(host + offsets[lane],
+                bytes > 4 ? (uint8_t *)&rows[lane % 4] + lane / 4 * 16L
+                          : data + 4L * lane,
+                bytes);
+      }
+   }
+}
+
+static ALWAYS_INLINE const struct eu_op *
+run_scattered(struct eu_thread *thread, const struct eu_op *op, bool write,
+              unsigned bytes)
+{
+   const struct eu_send *send = op->send;
+   const size_t pitch = 4 * (size_t)send->message.simd;
+   uint8_t *data = eu_at(thread, send->data);
+   struct reach reach;
+
+   if (send->message.a64 ? !find_reach(thread, op, PLACE_A64, &reach)
+       : send->message.bti == ISA_BTI_SLM
+          ? !find_reach(thread, op, PLACE_SLM, &reach)
+          : !find_reach(thread, op, PLACE_SURFACE, &reach))
+      return run_slowly(thread, op);
+
+   const uint32_t low = reach.mask & UINT8_MAX, high = reach.mask >> 8;
+
+   if (write) {
+      if (high)
+         write_lanes(reach.host, reach.offsets.high, high, bytes, data + 32,
+                     pitch);
+      write_lanes(reach.host, reach.offsets.low, low, bytes, data, pitch);
+   } else {
+      read_lanes(reach.host, reach.offsets.low, low, bytes, data, pitch);
+      if (high)
+         read_lanes(reach.host, reach.offsets.high, high, bytes, data + 32,
+                    pitch);
+   }
+
+   thread->sends++;
+   return eu_next(thread, op);
+}
+
+#define SCATTERED(bytes)                                                       \
+   static const struct eu_op *run_read_##bytes(struct eu_thread *thread,       \
+                                               const struct eu_op *op)         \
+   {                                                                           \
+      return run_scattered(thread, op, false, bytes);                          \
+   }                                                                           \
+                                                                               \
+   static const struct eu_op *run_write_##bytes(struct eu_thread *thread,      \
+                                                const struct eu_op *op)        \
+   {                                                                           \
+      return run_scattered(thread, op, true, bytes);                           \
+   }
+
+SCATTERED(1)
+SCATTERED(2)
+SCATTERED(4)
+SCATTERED(8)
+SCATTERED(12)
+SCATTERED(16)
+
+/* The bytes that a lane moves, or 0 if the layout is not one of ours. */
+static unsigned
+lane_bytes(const struct isa_message *message)
+{
+   switch (message->op) {
+   case ISA_MSG_UNTYPED_READ:
+   case ISA_MSG_UNTYPED_WRITE:
+      return message->channels & (message->channels + 1)
+                ? 0
+                : 4 * util_bitcount(message->channels);
+   case ISA_MSG_BYTE_READ:
+   case ISA_MSG_BYTE_WRITE:
+      return message->count <= 4 ? message->count : 0;
+   case ISA_MSG_DWORD_READ:
+   case ISA_MSG_DWORD_WRITE:
+      return message->count <= 4 ? 4 * message->count : 0;
+   default:
+      return 0;
+   }
+}
+
+/* Where these registers of the payload are, or -1 if a split divides them. */
+static int
+find_payload(const struct isa_inst *inst, const struct isa_message *message,
+             unsigned first, unsigned count)
+{
+   if (first + count <= message->mlen)
+      return (int)(inst->src[0].nr + first) * ISA_REG_BYTES;
+   if (first >= message->mlen)
+      return (int)(inst->src[1].nr + first - message->mlen) * ISA_REG_BYTES;
+   return -1;
+}
+
+eu_handler *
+eu_quick_send(const struct isa_inst *inst, struct eu_send *send)
+{
+   static eu_handler *const handlers[][2] = {
+      [1] = {run_read_1, run_write_1},    [2] = {run_read_2, run_write_2},
+      [4] = {run_read_4, run_write_4},    [8] = {run_read_8, run_write_8},
+      [12] = {run_read_12, run_write_12}, [16] = {run_read_16, run_write_16},
+   };
+   const struct isa_message *message = &send->message;
+   const unsigned bytes = lane_bytes(message);
+   const bool write = !message->rlen;
+   const unsigned vector = message->simd / 8;
+   const unsigned address_length = message->a64 ? 2 * vector : vector;
+   const int addresses =
+      find_payload(inst, message, message->header, address_length);
+   const int data =
+      write ? find_payload(inst, message, message->header + address_length,
+                           DIV_ROUND_UP(bytes, 4) * vector)
+            : inst->dst.nr * ISA_REG_BYTES;
+
+   if (!bytes || addresses < 0 || data < 0 ||
+       (message->a64 && message->header) ||
+       (!write && inst->dst.file != ISA_FILE_GRF))
+      return NULL;
+
+   send->addresses = addresses;
+   send->data = data;
+   send->bytes = bytes;
+   send->scale = eu_address_scale(message);
+   send->misaligned =
+      message->op == ISA_MSG_BYTE_READ || message->op == ISA_MSG_BYTE_WRITE ? 0
+                                                                            : 3;
+   return handlers[bytes][write];
+}
