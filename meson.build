@@ -94,11 +94,11 @@ add_project_arguments(mesa.get_variable('cpp_args'), language : 'cpp')
 subdir('src/cruller')
 subdir('src/gallium/targets/opencl')
 
-# subdir('src/gallium/winsys/cruller/drm')
+subdir('src/gallium/winsys/cruller/drm')
 
-# subdir('src/gallium/drivers/cruller')
+subdir('src/gallium/drivers/cruller')
 
-# subdir('src/gallium/targets/pipe-loader')
+subdir('src/gallium/targets/pipe-loader')
 
 # subdir('src/gallium/frontends/crullercl')
 

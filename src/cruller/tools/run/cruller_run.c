@@ -32,6 +32,8 @@
 #define GPU_NAMES "ivb byt hsw bdw chv skl bxt kbl glk cfl icl ehl"
 
 /* As a shell has them. */
+#define DRIVER_TOOLS "../../../gallium/drivers/cruller/tools/"
+
 #define EXIT_USAGE          2
 #define EXIT_CANNOT_EXECUTE 126
 #define EXIT_NOT_FOUND      127
@@ -400,12 +402,12 @@ main(int argc, char **argv)
       setenv("CRULLER_CAPTURE", absolute(options.capture), true);
 
    if (options.replay) {
-      return run((char *[]){find_part("../cruller-replay", "."),
+      return run((char *[]){find_part(DRIVER_TOOLS "cruller-replay", "."),
                             (char *)options.replay, NULL});
    }
    if (options.selftest) {
       setenv("CRULLER_COMPILER", find_library(compiler_part), false);
-      return run((char *[]){find_part("../cruller-selftest", "."),
+      return run((char *[]){find_part(DRIVER_TOOLS "cruller-selftest", "."),
                             options.command[0], NULL});
    }
 

@@ -1,0 +1,131 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Saves jobs for cruller-replay.
+ *
+ * What a job only reads is saved afterwards, when i915 has applied its
+ * relocations, so that a replay can pin each buffer where it was.
+ */
+
+#include "cruller_capture.h"
+
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cruller_winsys.h"
+#include "drm-uapi/i915_drm.h"
+
+static const char *const gpu_names[] = {
+   [INTEL_PLATFORM_IVB] = "ivb", [INTEL_PLATFORM_BYT] = "byt",
+   [INTEL_PLATFORM_HSW] = "hsw", [INTEL_PLATFORM_BDW] = "bdw",
+   [INTEL_PLATFORM_CHV] = "chv", [INTEL_PLATFORM_SKL] = "skl",
+   [INTEL_PLATFORM_BXT] = "bxt", [INTEL_PLATFORM_KBL] = "kbl",
+   [INTEL_PLATFORM_GLK] = "glk", [INTEL_PLATFORM_CFL] = "cfl",
+   [INTEL_PLATFORM_ICL] = "icl", [INTEL_PLATFORM_EHL] = "ehl",
+};
+
+static FILE *
+create_file(const struct cruller_winsys *ws, const char *name)
+{
+   char path[PATH_MAX];
+   const int length =
+      snprintf(path, sizeof(path), "%s/%s", ws->capture_directory, name);
+
+   return length < (int)sizeof(path) ? fopen(path, "wbe") : NULL;
+}
+
+static void
+start_directory(const struct cruller_winsys *ws)
+{
+   mkdir(ws->capture_directory, 0777);
+
+   FILE *file = create_file(ws, "gpu");
+   if (file) {
+      fprintf(file, "%s\n", gpu_names[ws->devinfo.platform]);
+      fclose(file);
+   }
+}
+
+static struct cruller_capture_buffer
+describe(const struct cruller_queue *queue, const struct cruller_bo *bo)
+{
+   const struct drm_i915_gem_exec_object2 *objects = queue->objects.data;
+
+   return (struct cruller_capture_buffer){
+      .address = bo->address,
+      .size = bo->size,
+      .is_written = !!(objects[bo->index].flags & EXEC_OBJECT_WRITE),
+      .is_volatile = !!(bo->flags & CRULLER_BO_VOLATILE),
+   };
+}
+
+static void
+write_contents(const struct cruller_queue *queue, FILE *file, bool written_only)
+{
+   util_dynarray_foreach(&queue->open->bos, struct cruller_bo *, bo) {
+      const struct cruller_capture_buffer buffer = describe(queue, *bo);
+
+      if (!buffer.is_volatile && (buffer.is_written || !written_only))
+         fwrite((*bo)->map, 1, buffer.size, file);
+   }
+}
+
+static uint32_t
+num_buffers(const struct cruller_queue *queue)
+{
+   return util_dynarray_num_elements(&queue->open->bos, struct cruller_bo *);
+}
+
+FILE *
+cruller_capture_begin(struct cruller_queue *queue)
+{
+   struct cruller_winsys *ws = queue->ws;
+   char name[64];
+
+   if (!ws->num_captures)
+      start_directory(ws);
+   snprintf(name, sizeof(name), "%07d-%06u" CRULLER_CAPTURE_SUFFIX,
+            (int)getpid(), ws->num_captures++);
+
+   FILE *file = create_file(ws, name);
+   if (file) {
+      fseeko(
+         file,
+         (off_t)(sizeof(struct cruller_capture_header) +
+                 num_buffers(queue) * sizeof(struct cruller_capture_buffer)),
+         SEEK_SET);
+      write_contents(queue, file, true);
+   }
+   return file;
+}
+
+void
+cruller_capture_end(struct cruller_queue *queue, FILE *file,
+                    uint32_t command_bytes, bool completed)
+{
+   const struct cruller_capture_header header = {
+      .magic = CRULLER_CAPTURE_MAGIC,
+      .pci_device_id = queue->ws->devinfo.pci_device_id,
+      .num_buffers = num_buffers(queue),
+      .command_bytes = command_bytes,
+      .completed = completed,
+   };
+
+   if (!file)
+      return;
+
+   write_contents(queue, file, false);
+
+   fseeko(file, 0, SEEK_SET);
+   fwrite(&header, sizeof(header), 1, file);
+   util_dynarray_foreach(&queue->open->bos, struct cruller_bo *, bo) {
+      const struct cruller_capture_buffer buffer = describe(queue, *bo);
+
+      fwrite(&buffer, sizeof(buffer), 1, file);
+   }
+   fclose(file);
+}
