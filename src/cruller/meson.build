@@ -20,7 +20,7 @@ subdir('isa')
 
 # subdir('compiler')
 
-# subdir('translate')
+subdir('translate')
 
 subdir('program')
 

@@ -69,8 +69,8 @@ struct nir_shader_compiler_options;
 struct translate_module;
 
 /* Describes the module in the program, a ralloc context whose target is set:
- * its constants, its printf formats, and each kernel's name, attributes and
- * arguments. The result is allocated on mem_ctx. The module is changed, and
+ * its constants, and each kernel's name, attributes and arguments. The result
+ * is allocated on mem_ctx. The module must have passed LLVM's verifier, and
  * must outlive the result.
  *
  * Here and below, failure gives NULL and appends its cause to the log, which
@@ -80,8 +80,9 @@ struct translate_module *translate_module(void *mem_ctx, LLVMModuleRef module,
                                           struct cruller_program *program,
                                           char **log);
 
-/* Fills the rest of program->kernels[index], all but the code, and returns the
- * kernel in the form that gen_compile() takes. Free it with ralloc_free().
+/* Fills the rest of program->kernels[index], all but the code, and adds to the
+ * program's printf formats. Returns the kernel in the form that gen_compile()
+ * takes, to be freed with ralloc_free(). Call it once for a kernel.
  */
 struct nir_shader *
 translate_kernel(struct translate_module *module, unsigned index,

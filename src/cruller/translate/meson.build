@@ -1,0 +1,46 @@
+# Copyright 2026 The Cruller Authors
+# SPDX-License-Identifier: MIT
+
+libcruller_translate = static_library(
+  'cruller_translate',
+  files(
+    'allocations.c',
+    'arguments.c',
+    'bitcasts.c',
+    'calls.c',
+    'choices.c',
+    'constant_data.c',
+    'copy_memory.c',
+    'fast_math.cpp',
+    'find_loops.c',
+    'floats.c',
+    'graph.c',
+    'images.c',
+    'instructions.c',
+    'integer_intrinsics.c',
+    'integers.c',
+    'memory.c',
+    'narrow_integers.c',
+    'pointers.c',
+    'printf.c',
+    'remove_empty_blocks.c',
+    'sampler_errata.c',
+    'struct_arguments.c',
+    'structurize.c',
+    'synchronization.c',
+    'translate.c',
+    'values.c',
+    'variables.c',
+    'wide_integers.c',
+    'work_items.c',
+  ),
+  include_directories : [inc_include, inc_src],
+  dependencies : [dep_llvm, dep_m, idep_mesautil, idep_nir_headers],
+  gnu_symbol_visibility : 'hidden',
+)
+
+idep_cruller_translate = declare_dependency(
+  link_with : libcruller_translate,
+  include_directories : [inc_include, inc_src],
+  dependencies : [dep_llvm, dep_m, idep_mesautil, idep_nir],
+)

@@ -1,0 +1,362 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Traces each pointer to its base, so that it can be a 32-bit offset. Only
+ * where it escapes, or meets a pointer with another base, is its 64-bit
+ * address made.
+ *
+ * Offsets are signed, so that a pointer may stray below its buffer and return.
+ * SLM and private memory start at offset zero, so their addresses are biased
+ * to leave zero to NULL.
+ */
+
+#include "integers.h"
+
+#define NULL_OFFSET 0x80000000u
+
+static bool
+same_base(struct base a, struct base b)
+{
+   return a.kind == b.kind && a.arg == b.arg;
+}
+
+static struct base
+untraced_base(LLVMTypeRef type)
+{
+   switch (LLVMGetPointerAddressSpace(type)) {
+   case ADDRESS_SPACE_PRIVATE:
+      return (struct base){BASE_PRIVATE};
+   case ADDRESS_SPACE_GLOBAL:
+   case ADDRESS_SPACE_CONSTANT:
+      return (struct base){BASE_GLOBAL};
+   case ADDRESS_SPACE_LOCAL:
+      return (struct base){BASE_LOCAL};
+   default:
+      return (struct base){BASE_GENERIC};
+   }
+}
+
+bool
+pointer_is_sampler_literal(LLVMValueRef value)
+{
+   return !strcmp(callee_name(value), "__translate_sampler_initializer") &&
+          type_is_pointer(LLVMTypeOf(value)) &&
+          LLVMGetNumArgOperands(value) == 1;
+}
+
+/* Whether it is a pointer that has the base of its pointer operands. */
+bool
+pointer_is_derived(LLVMValueRef value)
+{
+   if (!type_is_pointer(LLVMTypeOf(value)))
+      return false;
+
+   switch (value_opcode(value)) {
+   case LLVMGetElementPtr:
+   case LLVMBitCast:
+   case LLVMAddrSpaceCast:
+   case LLVMFreeze:
+   case LLVMSelect:
+   case LLVMPHI:
+      return true;
+   default:
+      return false;
+   }
+}
+
+static struct base base_of(struct translator *t, LLVMValueRef value);
+
+static struct base
+meet(struct base a, struct base b, LLVMValueRef user)
+{
+   if (a.kind == BASE_ANY)
+      return b;
+   if (b.kind == BASE_ANY || same_base(a, b))
+      return a;
+   return untraced_base(LLVMTypeOf(user));
+}
+
+static struct base
+base_of_operands(struct translator *t, LLVMValueRef value)
+{
+   struct base base = {BASE_ANY};
+
+   for (int i = 0; i < LLVMGetNumOperands(value); i++) {
+      if (type_is_pointer(operand_type(value, i)))
+         base = meet(base, base_of(t, LLVMGetOperand(value, i)), value);
+   }
+   return base;
+}
+
+static struct base
+base_of(struct translator *t, LLVMValueRef value)
+{
+   if (!LLVMIsConstant(value))
+      return translate_value(t, value)->base;
+   if (LLVMIsUndef(value))
+      return (struct base){BASE_ANY};
+   if (pointer_is_derived(value))
+      return base_of_operands(t, value);
+   if (_mesa_hash_table_search(t->module->constants, value))
+      return (struct base){BASE_CONSTANTS};
+   return untraced_base(LLVMTypeOf(value));
+}
+
+static struct base
+settled_base(struct translator *t, LLVMValueRef value)
+{
+   struct base base = base_of(t, value);
+   return base.kind == BASE_ANY ? untraced_base(LLVMTypeOf(value)) : base;
+}
+
+/* Bases start as "any" and change at most twice, so this is linear. Those of
+ * the arguments are set already.
+ */
+void
+pointer_trace(struct translator *t)
+{
+   struct util_dynarray worklist;
+   util_dynarray_init(&worklist, t->mem_ctx);
+
+   translate_foreach_block(block, t->function) {
+      translate_foreach_instruction(instruction, block) {
+         if (!type_is_pointer(LLVMTypeOf(instruction)))
+            continue;
+
+         struct base base = untraced_base(LLVMTypeOf(instruction));
+         if (pointer_is_derived(instruction))
+            base = base_of_operands(t, instruction);
+         else if (pointer_is_sampler_literal(instruction))
+            base.kind = BASE_HANDLE;
+
+         translate_value(t, instruction)->base = base;
+         util_dynarray_append(&worklist, LLVMValueRef, instruction);
+      }
+   }
+
+   while (worklist.size) {
+      LLVMValueRef changed = util_dynarray_pop(&worklist, LLVMValueRef);
+      struct base base = base_of(t, changed);
+
+      translate_foreach_use(use, changed) {
+         LLVMValueRef user = LLVMGetUser(use);
+         if (!pointer_is_derived(user))
+            continue;
+
+         struct value *value = translate_value(t, user);
+         struct base met = meet(value->base, base, user);
+         if (!same_base(met, value->base)) {
+            value->base = met;
+            util_dynarray_append(&worklist, LLVMValueRef, user);
+         }
+      }
+   }
+}
+
+static unsigned
+base_bit_size(struct base base)
+{
+   return base.kind == BASE_GLOBAL ? 64 : 32;
+}
+
+unsigned
+pointer_bit_size(struct translator *t, LLVMValueRef value)
+{
+   return base_bit_size(settled_base(t, value));
+}
+
+static nir_def *
+place_variable(struct translator *t, LLVMValueRef variable)
+{
+   struct hash_entry *entry =
+      _mesa_hash_table_search(t->module->constants, variable);
+   unsigned space = LLVMGetPointerAddressSpace(LLVMTypeOf(variable));
+
+   if (entry)
+      return nir_imm_int(t->b, (uintptr_t)entry->data);
+   if (space == ADDRESS_SPACE_LOCAL)
+      return nir_imm_int(t->b, translate_place_local(t, variable));
+
+   translate_fail(t,
+                  LLVMIsDeclaration(variable)
+                     ? "undefined variable '%s'"
+                     : "program-scope variable '%s' is not constant",
+                  value_name(variable));
+}
+
+struct pointer
+pointer_get(struct translator *t, LLVMValueRef value)
+{
+   struct pointer pointer = {settled_base(t, value)};
+   LLVMTypeRef type = LLVMTypeOf(value);
+
+   if (!type_is_pointer(type))
+      translate_unsupported(t, value);
+   if (pointer.base.kind == BASE_GENERIC)
+      translate_fail(t, "the address space of a generic pointer is unknown");
+
+   if (!LLVMIsConstant(value))
+      pointer.def = translate_value(t, value)->parts[0];
+   else if (LLVMIsAGlobalVariable(value))
+      pointer.def = place_variable(t, value);
+   else if (pointer_is_derived(value))
+      pointer.def = pointer_derive(t, value);
+   else if (LLVMIsAConstantExpr(value))
+      pointer.def =
+         pointer_from_address(t, type, translate_expression(t, value)[0]);
+   else if (LLVMIsNull(value) || LLVMIsUndef(value))
+      pointer.def = pointer_from_address(t, type, nir_imm_int64(t->b, 0));
+   else
+      translate_fail(t, "cannot take the address of '%s'", value_name(value));
+
+   return pointer;
+}
+
+/* An operand, with the base of the pointer that is derived from it. */
+nir_def *
+pointer_get_as(struct translator *t, LLVMValueRef value, LLVMValueRef user)
+{
+   struct base base = settled_base(t, user);
+
+   if (base_of(t, value).kind == BASE_ANY &&
+       !same_base(base, settled_base(t, value)))
+      return nir_imm_zero(t->b, 1, base_bit_size(base));
+
+   struct pointer pointer = pointer_get(t, value);
+   if (same_base(pointer.base, base))
+      return pointer.def;
+
+   if (base.kind != BASE_GLOBAL || (pointer.base.kind != BASE_BUFFER &&
+                                    pointer.base.kind != BASE_CONSTANTS))
+      translate_fail(t, "a pointer may point to different address spaces");
+
+   return pointer_escape(t, pointer);
+}
+
+nir_def *
+pointer_address(struct translator *t, struct pointer pointer)
+{
+   nir_builder *b = t->b;
+   nir_def *start;
+
+   switch (pointer.base.kind) {
+   case BASE_GLOBAL:
+      return pointer.def;
+   case BASE_LOCAL:
+   case BASE_PRIVATE:
+      return nir_u2u64(b, nir_iadd_imm(b, pointer.def, NULL_OFFSET));
+   case BASE_BUFFER:
+      start =
+         translate_load_input(b, t->kernel->args[pointer.base.arg].offset, 64);
+      break;
+   case BASE_CONSTANTS:
+      start = translate_load_sysval(b, constants_address);
+      break;
+   default:
+      translate_fail(t, "an image or sampler is used as a pointer or stored");
+   }
+   return nir_iadd(b, start, nir_i2i64(b, pointer.def));
+}
+
+/* The address, with which anything may then be done. */
+nir_def *
+pointer_escape(struct translator *t, struct pointer pointer)
+{
+   if (pointer.base.kind == BASE_BUFFER) {
+      struct cruller_arg *arg = &t->kernel->args[pointer.base.arg];
+
+      arg->access |= CRULLER_ACCESS_READ;
+      if (arg->kind == CRULLER_ARG_GLOBAL)
+         arg->access |= CRULLER_ACCESS_WRITE;
+   }
+   return pointer_address(t, pointer);
+}
+
+nir_def *
+pointer_from_address(struct translator *t, LLVMTypeRef type, nir_def *address)
+{
+   if (untraced_base(type).kind == BASE_GLOBAL)
+      return address;
+   return nir_iadd_imm(t->b, nir_u2u32(t->b, address), NULL_OFFSET);
+}
+
+/* The constant part comes last, where the vectoriser and backend find it. */
+static nir_def *
+add_indices(struct translator *t, LLVMValueRef gep, nir_def *def)
+{
+   nir_builder *b = t->b;
+   LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
+   uint64_t constant = 0;
+
+   for (int i = 1; i < LLVMGetNumOperands(gep); i++) {
+      LLVMValueRef index = LLVMGetOperand(gep, i);
+
+      if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
+         unsigned member = LLVMConstIntGetZExtValue(index);
+         constant += type_member_offset(t, type, member);
+         type = type_member(type, member);
+         continue;
+      }
+
+      if (i > 1)
+         type = LLVMGetElementType(type);
+
+      uint64_t stride = LLVMABISizeOfType(t->layout, type);
+      if (LLVMIsAConstantInt(index) && type_width(t, LLVMTypeOf(index)) <= 64) {
+         constant += LLVMConstIntGetSExtValue(index) * stride;
+      } else {
+         struct integer scaled =
+            integer_resize(t, integer_get(t, index), def->bit_size, true);
+         def = nir_iadd(b, def, nir_imul_imm(b, scaled.parts[0], stride));
+      }
+   }
+
+   nir_src source = nir_src_for_ssa(def);
+   if (nir_src_is_const(source))
+      return nir_imm_intN_t(b, nir_src_as_uint(source) + constant,
+                            def->bit_size);
+   return nir_iadd_imm(b, def, constant);
+}
+
+/* For a sampler literal, or any derived pointer but a phi. */
+nir_def *
+pointer_derive(struct translator *t, LLVMValueRef value)
+{
+   LLVMOpcode opcode = value_opcode(value);
+
+   if (opcode == LLVMCall) {
+      struct integer flags = integer_get(t, LLVMGetOperand(value, 0));
+      return nir_ior_imm(t->b, integer_resize(t, flags, 32, false).parts[0],
+                         HANDLE_LITERAL);
+   }
+
+   if (opcode == LLVMSelect) {
+      nir_def *yes = pointer_get_as(t, LLVMGetOperand(value, 1), value);
+      nir_def *no = pointer_get_as(t, LLVMGetOperand(value, 2), value);
+      return nir_bcsel(t->b, translate_operand(t, value, 0)[0], yes, no);
+   }
+
+   nir_def *def = pointer_get_as(t, LLVMGetOperand(value, 0), value);
+   return opcode == LLVMGetElementPtr ? add_indices(t, value, def) : def;
+}
+
+nir_def *
+pointer_compare(struct translator *t, LLVMIntPredicate predicate,
+                LLVMValueRef left, LLVMValueRef right)
+{
+   struct pointer x = pointer_get(t, left), y = pointer_get(t, right);
+
+   if (!same_base(x.base, y.base)) {
+      x.def = pointer_address(t, x);
+      y.def = pointer_address(t, y);
+   } else if (x.base.kind != BASE_GLOBAL && predicate >= LLVMIntUGT &&
+              predicate <= LLVMIntULE) {
+      predicate += LLVMIntSGT - LLVMIntUGT;
+   }
+
+   return integer_compare(t, predicate, integer_from_def(t, x.def),
+                          integer_from_def(t, y.def));
+}
