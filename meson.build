@@ -100,7 +100,7 @@ subdir('src/gallium/drivers/cruller')
 
 subdir('src/gallium/targets/pipe-loader')
 
-# subdir('src/gallium/frontends/crullercl')
+subdir('src/gallium/frontends/crullercl')
 
 # What bin/run needs: the product without its tests.
 alias_target('cruller', cruller_product)

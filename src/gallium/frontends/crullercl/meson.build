@@ -62,3 +62,7 @@ configure_file(
   },
   install_dir : get_option('sysconfdir') / 'OpenCL' / 'vendors',
 )
+
+if with_tests
+  subdir('tests')
+endif

@@ -1,0 +1,104 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * For tests that use the front as an application does, through the ICD loader.
+ * A program holds named cases, and runs the one that its argument names.
+ */
+
+#pragma once
+
+#include <stdlib.h>
+
+#include <CL/cl.h>
+
+#include "cruller/util/cruller_test.h"
+
+extern cl_platform_id platform;
+extern cl_device_id device;
+extern cl_context context;
+extern cl_command_queue queue;
+
+struct test_case {
+   const char *name;
+   void (*run)(void);
+
+   /* It calls open_device() itself, if at all. */
+   bool is_bare;
+};
+
+/* Each test file has its list, which ends with an empty case. */
+extern const struct test_case error_cases[], event_cases[], fault_cases[],
+   memory_cases[], program_cases[];
+
+#define CHECK_CL(call) CHECK_EQ(call, CL_SUCCESS)
+
+/* For a call that makes an object, and whose last argument is &error. */
+#define MAKE(call)                                                             \
+   ({                                                                          \
+      cl_int error = 1;                                                        \
+      __auto_type made_ = (call);                                              \
+      if (!CHECK_MSG(made_ && !error, "%s gave %d", #call, error))             \
+         exit(1);                                                              \
+      made_;                                                                   \
+   })
+
+#define CHECK_REFUSED(call, expected)                                          \
+   ({                                                                          \
+      cl_int error = 1;                                                        \
+      CHECK_MSG(!(call), "%s made something", #call);                          \
+      CHECK_EQ(error, expected);                                               \
+   })
+
+/* The answer of a clGet*Info(), whose last three arguments are left out. */
+#define INFO(type, function, ...)                                              \
+   ({                                                                          \
+      type value_ = {0};                                                       \
+      size_t size_ = 0;                                                        \
+      CHECK_CL(function(__VA_ARGS__, sizeof(type), &value_, &size_));          \
+      CHECK_EQ(size_, sizeof(type));                                           \
+      value_;                                                                  \
+   })
+
+#define SET_ARG(kernel, index, type, value)                                    \
+   CHECK_CL(clSetKernelArg(kernel, index, sizeof(type), &(type){value}))
+
+#define SOURCE(...) #__VA_ARGS__
+
+/* Opens the platform of this name. */
+void open_device(const char *name);
+
+cl_command_queue make_queue(cl_command_queue_properties flags);
+
+/* NULL data gives zeros. */
+cl_mem make_buffer(size_t size, const void *data);
+void read_buffer(cl_mem buffer, size_t size, void *data);
+cl_int read_int(cl_mem buffer);
+
+cl_program make_program(const char *source);
+const char *build_log(cl_program program);
+
+/* The program's kernel "k", which holds the only reference to it. */
+cl_kernel kernel_of(cl_program program, const char *options);
+cl_kernel make_kernel(const char *source, const char *options);
+
+/* Runs a kernel whose one argument is a buffer with this data. */
+void run_on(cl_kernel kernel, size_t items, size_t size, void *data);
+
+cl_int event_status(cl_event event);
+
+/* A folder that is removed when the test ends. It holds the disk cache. */
+const char *scratch_path(const char *name);
+void write_file(const char *path, const char *text);
+
+/* Runs another case in a new process, with this variable set unless it is
+ * NULL. Returns all that the process printed, before its count of checks.
+ */
+const char *run_case(const char *name, const char *variable, const char *value);
+
+bool is_loaded(const char *library);
+
+/* How often the process has handed a batch to i915. */
+unsigned count_batches(void);
