@@ -18,7 +18,7 @@ subdir('tools/run')
 
 subdir('isa')
 
-# subdir('compiler')
+subdir('compiler')
 
 subdir('translate')
 

@@ -1,0 +1,132 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* The backend's pipeline. */
+
+#include "gen_compile.h"
+
+#include "cruller/util/cruller_debug.h"
+#include "gen_nir.h"
+#include "gen_passes.h"
+#include "gen_select.h"
+#include "util/memstream.h"
+
+/* For each work-item. */
+#define MAX_PRIVATE_BYTES (128 * 1024)
+
+/* The indices from here up have other meanings. */
+#define MAX_BINDINGS 240
+
+static bool
+should_validate(void)
+{
+#ifdef NDEBUG
+   return CRULLER_DEBUG(VALIDATE);
+#else
+   return true;
+#endif
+}
+
+static unsigned
+forced_width(void)
+{
+   return CRULLER_DEBUG(SIMD8)    ? 8
+          : CRULLER_DEBUG(SIMD16) ? 16
+          : CRULLER_DEBUG(SIMD32) ? 32
+                                  : 0;
+}
+
+static void
+dump_ir(const struct gen_shader *shader, char **dump)
+{
+   struct u_memstream stream;
+   char *text;
+   size_t size;
+
+   if (!u_memstream_open(&stream, &text, &size))
+      return;
+
+   fprintf(u_memstream_get(&stream), "kernel %s, SIMD%u\n",
+           shader->kernel->name, shader->simd_width);
+   gen_print_shader(shader, u_memstream_get(&stream));
+   u_memstream_close(&stream);
+   ralloc_strcat(dump, text);
+   free(text);
+}
+
+#define GEN_PASS(shader, pass, ...)                                            \
+   do {                                                                        \
+      if (!(shader)->error)                                                    \
+         pass(shader, ##__VA_ARGS__);                                          \
+      if (!(shader)->error && should_validate())                               \
+         gen_validate(shader, #pass);                                          \
+   } while (0)
+
+static void
+compile_ir(struct gen_shader *shader, void *mem_ctx, char **dump)
+{
+   if (!CRULLER_DEBUG(NOOPT))
+      GEN_PASS(shader, gen_opt_propagate);
+
+   GEN_PASS(shader, gen_opt_dead_code);
+   GEN_PASS(shader, gen_legalize);
+   GEN_PASS(shader, gen_coalesce);
+   GEN_PASS(shader, gen_split);
+
+   if (!CRULLER_DEBUG(NOSCHED))
+      GEN_PASS(shader, gen_schedule);
+
+   GEN_PASS(shader, gen_allocate, CRULLER_DEBUG(SPILL));
+
+   if (dump)
+      dump_ir(shader, dump);
+   if (!shader->error && should_validate())
+      gen_validate_allocation(shader);
+   if (shader->error)
+      return;
+
+   gen_simplify_branches(shader);
+   gen_emit(shader, mem_ctx, !CRULLER_DEBUG(NOCOMPACT), should_validate());
+}
+
+bool
+gen_compile(const struct gen_compile_options *options, nir_shader *nir,
+            void *mem_ctx, struct cruller_kernel *kernel, char **log,
+            char **dump)
+{
+   const struct gen_nir_context context = {
+      .isa = isa_info_for_target(options->target),
+      .kernel = kernel,
+      .mem_ctx = mem_ctx,
+   };
+
+   kernel->code = (struct cruller_code){0};
+   gen_nir_prepare(nir, &context, !CRULLER_DEBUG(NOOPT));
+
+   if (options->dump & GEN_DUMP_NIR)
+      ralloc_strcat(dump, nir_shader_as_str(nir, nir));
+
+   const unsigned width = gen_nir_choose_width(nir, &context, forced_width());
+   struct gen_shader *shader = gen_select(nir, context.isa, kernel, width);
+
+   kernel->code.private_size = nir->scratch_size * width;
+
+   if (nir->scratch_size > MAX_PRIVATE_BYTES)
+      gen_fail(shader, "it needs %u bytes of private memory; the limit is %u",
+               nir->scratch_size, MAX_PRIVATE_BYTES);
+   if (kernel->num_bindings > MAX_BINDINGS)
+      gen_fail(shader, "it uses %u buffers and images; the limit is %u",
+               kernel->num_bindings, MAX_BINDINGS);
+
+   compile_ir(shader, mem_ctx, options->dump & GEN_DUMP_IR ? dump : NULL);
+
+   const bool compiled = !shader->error;
+   if (!compiled)
+      ralloc_asprintf_append(log, "error: kernel '%s': %s\n", kernel->name,
+                             shader->error);
+
+   ralloc_free(shader);
+   return compiled;
+}

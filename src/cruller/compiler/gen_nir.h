@@ -1,0 +1,67 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* The backend's work on NIR, before instructions are selected. */
+
+#pragma once
+
+#include "cruller/isa/isa.h"
+#include "cruller/program.h"
+#include "nir.h"
+
+struct gen_nir_context {
+   const struct isa_info *isa;
+   struct cruller_kernel *kernel;
+
+   /* Owns what is added to the kernel. */
+   void *mem_ctx;
+};
+
+struct gen_nir_usage {
+   bool doubles, halves;
+   bool local_memory, storage_images;
+   bool divergent_loops;
+
+   /* A bit for each dimension. */
+   unsigned local_ids;
+};
+
+/* Leaves the shader as selection takes it: scalar, in LCSSA form, indexed, and
+ * with its divergence known.
+ */
+void gen_nir_prepare(nir_shader *nir, const struct gen_nir_context *context,
+                     bool optimize);
+
+struct gen_nir_usage gen_nir_gather_usage(nir_shader *nir);
+
+/* The index of the kernel's one binding of a kind, which is added if need be.
+ */
+unsigned gen_nir_binding(const struct gen_nir_context *context,
+                         enum cruller_binding_kind kind);
+
+/* Splits reads of the input block into dwords. Those at constant offsets become
+ * load_uniform, which NIR knows to be free.
+ */
+bool gen_nir_split_input(nir_shader *nir);
+
+/* Turns them into load_push_constant, whose base is a byte of the thread's
+ * payload, or into loads from the input block's surface.
+ */
+bool gen_nir_push_input(nir_shader *nir, const struct gen_nir_context *context);
+
+/* Leaves only accesses that one message can do. */
+bool gen_nir_lower_memory(nir_shader *nir,
+                          const struct gen_nir_context *context, bool optimize);
+
+/* Whether a load is one OWord block. Needs divergence. */
+bool gen_nir_is_block_load(const nir_intrinsic_instr *load);
+
+bool gen_nir_narrow_int64(nir_shader *nir);
+bool gen_nir_narrow_multiplies(nir_shader *nir);
+
+/* `forced` is a width to use if the GPU has it, or 0. */
+unsigned gen_nir_choose_width(nir_shader *nir,
+                              const struct gen_nir_context *context,
+                              unsigned forced);

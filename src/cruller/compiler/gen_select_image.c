@@ -1,0 +1,110 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Selects the sampler's messages and typed surface messages. */
+
+#include "gen_select.h"
+
+/* A message without a header has four bits for the sampler. */
+#define MAX_SAMPLERS 16
+
+void
+gen_select_texture(struct gen_select *s, nir_tex_instr *tex)
+{
+   static const uint8_t ops[2][2] = {
+      {ISA_SAMPLER_SAMPLE_L, ISA_SAMPLER_SAMPLE_LZ},
+      {ISA_SAMPLER_LD, ISA_SAMPLER_LD_LZ},
+   };
+   const bool is_fetch = tex->op == nir_texop_txf;
+   const bool implies_level = s->isa->verx10 >= 90;
+   const nir_src coord =
+      tex->src[nir_tex_instr_src_index(tex, nir_tex_src_coord)].src;
+   struct gen_ref results[4];
+   struct gen_request request = {
+      .message.op = ISA_MSG_SAMPLE,
+      .message.bti = tex->texture_index,
+      .message.sampler = is_fetch ? 0 : tex->sampler_index,
+      .message.sampler_op = ops[is_fetch][implies_level],
+      .max_lanes = 16,
+
+      /* From Gen9 a reply may stop short. */
+      .num_results =
+         implies_level ? util_last_bit(nir_def_components_read(&tex->def)) : 4,
+   };
+
+   if (!is_fetch && tex->sampler_index >= MAX_SAMPLERS)
+      gen_fail(s->shader, "it uses more than %u samplers", MAX_SAMPLERS);
+
+   /* The level comes first, or for a fetch after the first coordinate. */
+   for (unsigned i = 0; i < tex->coord_components; i++) {
+      if (!implies_level && i == is_fetch)
+         request.addresses[request.num_addresses++] = gen_ud(0);
+
+      request.addresses[request.num_addresses++] = gen_get_src(s, coord, i);
+   }
+
+   gen_send_request(s->b, &request, results);
+
+   for (unsigned i = 0; i < MIN2(request.num_results, tex->def.num_components);
+        i++)
+      gen_set(s, &tex->def, i, results[i]);
+}
+
+static struct gen_request
+typed_request(struct gen_select *s, nir_intrinsic_instr *intrinsic)
+{
+   struct gen_request request = {
+      .message.bti = nir_src_as_uint(intrinsic->src[0]),
+      .message.channels = BITFIELD_MASK(intrinsic->num_components),
+      .message.header = s->isa->verx10 < 90,
+      .max_lanes = 8,
+      .reads = GEN_SPACE_GLOBAL,
+      .num_addresses = nir_image_intrinsic_coord_components(intrinsic),
+   };
+
+   for (unsigned i = 0; i < request.num_addresses; i++)
+      request.addresses[i] = gen_get_src(s, intrinsic->src[1], i);
+
+   /* The header has a pixel mask, which must let every lane through. */
+   if (request.message.header) {
+      const struct gen_builder b = gen_unmasked(s->b, 8);
+
+      request.header = gen_alu1(b, ISA_OP_MOV, ISA_TYPE_UD, gen_ud(0));
+      gen_mov(gen_unmasked(b, 1), gen_lane(request.header, 7), gen_ud(0xffff));
+   }
+
+   return request;
+}
+
+bool
+gen_select_image(struct gen_select *s, nir_intrinsic_instr *intrinsic)
+{
+   const bool is_store = intrinsic->intrinsic == nir_intrinsic_image_store;
+
+   if (!is_store && intrinsic->intrinsic != nir_intrinsic_image_load)
+      return false;
+
+   struct gen_request request = typed_request(s, intrinsic);
+   struct gen_ref results[4];
+
+   if (is_store) {
+      request.message.op = ISA_MSG_TYPED_WRITE;
+      request.writes = GEN_SPACE_GLOBAL;
+      request.num_data = intrinsic->num_components;
+
+      for (unsigned i = 0; i < request.num_data; i++)
+         request.data[i] = gen_get_src(s, intrinsic->src[3], i);
+   } else {
+      request.message.op = ISA_MSG_TYPED_READ;
+      request.num_results = intrinsic->num_components;
+   }
+
+   gen_send_request(s->b, &request, results);
+
+   for (unsigned i = 0; i < request.num_results; i++)
+      gen_set(s, &intrinsic->def, i, results[i]);
+
+   return true;
+}

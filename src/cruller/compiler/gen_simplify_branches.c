@@ -1,0 +1,129 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Shortens control flow once the allocator has put in all its moves, when it is
+ * known which branches are empty.
+ */
+
+#include "gen_passes.h"
+
+/* A longer branch is worth jumping over when no lane takes it. */
+#define MAX_PREDICATED 6
+
+static struct gen_instr *
+previous(struct gen_block *block, const struct gen_instr *instr)
+{
+   return instr->link.prev == &block->instrs
+             ? NULL
+             : list_entry(instr->link.prev, struct gen_instr, link);
+}
+
+static bool
+is_jump(const struct gen_instr *instr)
+{
+   return instr->op == GEN_OP_BREAK || instr->op == GEN_OP_CONTINUE;
+}
+
+static void
+take_predicate(struct gen_instr *instr, const struct gen_instr *from)
+{
+   instr->predicated = true;
+   instr->flag = from->flag;
+   instr->inverse = from->inverse;
+}
+
+/* An unmasked result is harmless if nothing outside the branch sees it. */
+static bool
+can_predicate(const struct gen_instr *instr)
+{
+   return !gen_is_marker(instr) && !instr->predicated && !instr->condition &&
+          !instr->is_boundary && instr->op != ISA_OP_MACH &&
+          !(instr->no_mask && gen_is_send(instr));
+}
+
+static void
+predicate_branch(struct gen_block *block, struct gen_instr *end)
+{
+   struct gen_instr *start = previous(block, end);
+
+   for (unsigned i = 0; i < MAX_PREDICATED && can_predicate(start); i++)
+      start = previous(block, start);
+
+   if (start->op != GEN_OP_IF)
+      return;
+
+   for (struct gen_instr *instr = previous(block, end); instr != start;
+        instr = previous(block, instr)) {
+      if (!instr->no_mask)
+         take_predicate(instr, start);
+   }
+
+   list_del(&start->link);
+   list_del(&end->link);
+}
+
+static void
+simplify_if(struct gen_block *block, struct gen_instr *end)
+{
+   struct gen_instr *last = previous(block, end);
+
+   if (last->op == GEN_OP_ELSE) {
+      list_del(&last->link);
+      last = previous(block, end);
+   }
+
+   if (last->op == GEN_OP_IF) {
+      list_del(&last->link);
+      list_del(&end->link);
+   } else if (is_jump(last) && !last->predicated &&
+              previous(block, last)->op == GEN_OP_IF) {
+      struct gen_instr *start = previous(block, last);
+
+      take_predicate(last, start);
+      list_del(&start->link);
+      list_del(&end->link);
+   } else if (end->construct->divergent && !end->construct->has_jump) {
+      predicate_branch(block, end);
+   }
+}
+
+static void
+simplify_loop(struct gen_block *block, struct gen_instr *end)
+{
+   struct gen_instr *last = previous(block, end);
+
+   /* Lanes that have continued rejoin at the end, without having the flag. */
+   if (last->op == GEN_OP_BREAK && last->predicated &&
+       !(end->construct->divergent && end->construct->has_continue)) {
+      take_predicate(end, last);
+      end->inverse = !end->inverse;
+      list_del(&last->link);
+   }
+}
+
+void
+gen_simplify_branches(struct gen_shader *shader)
+{
+   struct gen_block *block = shader->blocks;
+
+   for (unsigned i = 1; i < shader->num_blocks; i++)
+      list_splicetail(&shader->blocks[i].instrs, &block->instrs);
+
+   shader->num_blocks = 1;
+
+   gen_foreach_instr_safe(block, instr) {
+      struct gen_instr *before = previous(block, instr);
+
+      if (instr->op == GEN_OP_ELSE && before->op == GEN_OP_IF) {
+         before->inverse = !before->inverse;
+         list_del(&instr->link);
+      } else if (instr->op == GEN_OP_END_IF) {
+         simplify_if(block, instr);
+      } else if (instr->op == GEN_OP_END_LOOP) {
+         simplify_loop(block, instr);
+      }
+   }
+}
