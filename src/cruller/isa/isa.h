@@ -520,6 +520,9 @@ size_t isa_assemble(const struct isa_info *isa, const struct isa_inst *insts,
                     unsigned count, bool compact, void *code,
                     uint32_t *offsets);
 
+/* As IGA spells it, such as "sqt". */
+const char *isa_math_name(enum isa_math math);
+
 /* Room for any instruction's text. */
 #define ISA_TEXT_BYTES 256
 

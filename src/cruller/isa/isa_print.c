@@ -71,19 +71,26 @@ say_predicate(struct printer *p)
    say(p, "%s)", modes[inst->predicate]);
 }
 
-static void
-say_mnemonic(struct printer *p)
+const char *
+isa_math_name(enum isa_math math)
 {
    static const char *const functions[16] = {
       "?", "inv",  "log", "exp",  "sqt",  "rsqt", "sin",  "cos",
       "?", "fdiv", "pow", "idiv", "iqot", "irem", "invm", "rsqtm",
    };
+
+   return functions[math];
+}
+
+static void
+say_mnemonic(struct printer *p)
+{
    const struct isa_inst *inst = p->inst;
 
    say(p, "%s", isa_opcodes[inst->opcode].name);
 
    if (inst->opcode == ISA_OP_MATH)
-      say(p, ".%s", functions[inst->math]);
+      say(p, ".%s", isa_math_name(inst->math));
    if (inst->branch_control)
       say(p, ".b");
 
