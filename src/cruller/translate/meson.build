@@ -44,3 +44,7 @@ idep_cruller_translate = declare_dependency(
   include_directories : [inc_include, inc_src],
   dependencies : [dep_llvm, dep_m, idep_mesautil, idep_nir],
 )
+
+if with_tests
+  subdir('tests')
+endif
