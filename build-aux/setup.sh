@@ -135,7 +135,7 @@ configure() {
    local options mesa
    case $flavour in
    release) options=() ;;
-   debug) options=(-Doptimization=1 -Db_ndebug=false) ;;
+   debug) options=(-Doptimization=1 -Db_ndebug=false -Dmesa:b_ndebug=false) ;;
    *) die "CRULLER_BUILD is '$flavour', and must be release or debug" ;;
    esac
 
