@@ -56,8 +56,11 @@ multiply_high(struct gen_select *s, struct gen_ref x, struct gen_ref y)
       return gen_part(multiply_wide(s, x, y), x.type, 1);
 
    const unsigned lanes = MIN2(s->b.exec_size, 8);
-   const struct gen_ref result = gen_temp(s->b, x.type);
    const struct gen_ref acc = gen_arf(ISA_ARF_ACC, x.type, 0, 4);
+
+   /* A result's place in its register picks its lane of the accumulator. */
+   const struct gen_ref result =
+      gen_new_value(s->b, x.type, 4, MAX2(s->b.exec_size, 8) * 4);
 
    for (unsigned first = 0; first < s->b.exec_size; first += lanes) {
       const struct gen_builder b = s->isa->verx10 == 70
