@@ -15,8 +15,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import cts
 import machine_code
 import suite
+from clients import CLIENTS
+from suite import Test
 
 # One for each kind of machine code and of addressing. The other names of
 # cruller-run differ from these only in their size.
@@ -32,6 +35,8 @@ Counts = Iterator[Counter[str]]
 class Run:
     build: Path
     full: bool
+    cts: Path | None
+    only: str
 
     def suite(
         self,
@@ -49,6 +54,15 @@ class Run:
         elif sample:
             argv += ["--sample", str(sample)]
         return suite.run_all(suite.parse_arguments(argv))
+
+    def long_tests(self, tests: Sequence[Test], gpu: str) -> Counter[str]:
+        """Programs that are not piglit's, on our own front."""
+        chosen = [test for test in tests if re.search(self.only, test.name)]
+        if not chosen:
+            return Counter()
+        argv = ["--results", str(self.build / "results"), "--timeout", "7200"]
+        setting = suite.Setting("cruller", gpu)
+        return suite.run_setting(chosen, setting, suite.parse_arguments(argv))
 
     def coverage(self, side: str) -> Path:
         return self.build / "results" / f"coverage-{side}.txt"
@@ -138,6 +152,34 @@ def machine_code_stage(run: Run) -> Counts:
         yield machine_code.check(run.build, gpu, count)
 
 
+def clients(run: Run) -> Counts:
+    """real programs from Debian"""
+    install = ". build-aux/setup.sh && install_packages clients"
+    subprocess.run(["bash", "-ec", install], cwd=suite.ROOT, check=True)
+    tests = [
+        Test(
+            f"clients@{name}",
+            (str(suite.ROOT / "tests/clients.py"), name),
+            verdict=lambda status, _: "fail" if status else "pass",
+        )
+        for name in CLIENTS
+    ]
+    compiles = [test for test in tests if test.name.endswith("-kernels")]
+    for gpu in GPUS:
+        yield run.long_tests(tests if gpu in ("skl", "hsw") else compiles, gpu)
+
+
+def cts_stage(run: Run) -> Counts:
+    """the Khronos OpenCL CTS that is built in the folder of --cts"""
+    if not run.cts or not (run.cts / "test_conformance").is_dir():
+        sys.exit("--cts takes the folder in which CMake built the CTS")
+    for name in cts.PROGRAMS:
+        tests = cts.tests_of(run.cts, name)
+        print(f"-- {name}: {len(tests) or 'not built, so no'} tests", flush=True)
+        for gpu in ("skl", "hsw", "icl") if name in cts.ON_MORE_GPUS else ("skl",):
+            yield run.long_tests(tests, gpu)
+
+
 def graft(run: Run) -> Counts:
     """a fresh Mesa tree with bin/graft builds, and passes a sample"""
     yield command("tests/graft.sh")
@@ -162,10 +204,12 @@ STAGES: dict[str, Callable[[Run], Counts]] = {
     "machine-code": machine_code_stage,
     "package": package,
     "coverage": coverage,
+    "clients": clients,
+    "cts": cts_stage,
     "graft": graft,
     "lint": lint,
 }
-ONLY_IN_FULL = ("coverage", "graft")
+ONLY_IN_FULL = ("coverage", "clients", "graft")
 
 
 def main() -> int:
@@ -180,14 +224,17 @@ def main() -> int:
     add("stages", nargs="*", metavar="STAGE", help="only these")
     add("--full", action="store_true", help="no sampling, and the slow stages too")
     add("--lint", action="store_true", help="the lint stage too")
+    add("--cts", type=Path, metavar="DIR", help="run the CTS that is built there")
+    add("--only", default="", metavar="REGEX", help="of the clients and the CTS")
     add("--build", type=Path, required=True, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if unknown := set(args.stages) - set(STAGES):
         parser.error(f"unknown stage '{unknown.pop()}'")
 
-    run = Run(args.build, args.full)
-    left_out = {"lint", *(() if args.full else ONLY_IN_FULL)}
-    names = args.stages or [name for name in STAGES if name not in left_out]
+    run = Run(args.build, args.full, args.cts, args.only)
+    left_out = {"lint", "cts", *(() if args.full else ONLY_IN_FULL)}
+    usual = [name for name in STAGES if name not in left_out]
+    names = args.stages or (["cts"] if args.cts else usual)
     names += ["lint"] if args.lint else []
     if {"fronts", "peers"} <= set(names):
         for side in ("ours", "peer"):

@@ -20,7 +20,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -56,6 +56,9 @@ class Test:
 
     # The kernel file, for a test of cl-program-tester.
     program: Path | None = None
+
+    # Makes a result of its status and output, where they are not piglit's.
+    verdict: Callable[[int, str], str] | None = None
 
 
 def program_test(name: str, path: Path) -> Test:
@@ -193,7 +196,7 @@ def run_test(test: Test, setting: Setting, args: argparse.Namespace) -> tuple[st
             # cruller-run passes this on, and cleans up.
             process.send_signal(signal.SIGTERM)
             return "timeout", process.communicate()[0]
-    return parse_result(process.returncode, output), output
+    return (test.verdict or parse_result)(process.returncode, output), output
 
 
 def first_complaint(output: str) -> str:
