@@ -37,6 +37,9 @@ struct isa_info {
    bool has_half;
    bool has_imm64;
 
+   /* Halves beside floats, in more than mov. */
+   bool has_mixed_float;
+
    /* Without Align16, three-source instructions take regions and 16-bit
     * immediates.
     */

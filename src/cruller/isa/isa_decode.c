@@ -249,7 +249,7 @@ take_macro_acc(struct decoder *d, struct isa_operand *operand)
 static void
 normalise_macro(struct decoder *d, struct isa_inst *inst)
 {
-   require(d, inst->align16 && inst->predicate <= ISA_PRED_NORMAL);
+   require(d, inst->align16 && inst->predicate < ISA_PRED_X);
    inst->align16 = false;
    take_macro_acc(d, &inst->dst);
 
@@ -298,11 +298,8 @@ normalise_scalar_3src(struct isa_inst *inst, unsigned exec_size)
    const bool is_one_channel =
       bytes == 8 ? mask == 0x3 || mask == 0xc : mask == 1u << first;
 
-   /* Flags and masks would be those of the channel, not of lane 0. */
-   const bool uses_flag =
-      inst->predicate || (inst->condition && inst->opcode != ISA_OP_CSEL);
    const bool is_group = exec_size == (bytes == 8 ? 2 : 4) && is_one_channel &&
-                         (first == 0 || (inst->no_mask && !uses_flag));
+                         (first == 0 || isa_ignores_channel(inst));
 
    if (!is_group && !(exec_size == 1 && mask == 0xf))
       return false;
@@ -370,9 +367,8 @@ get_3src_align16(struct decoder *d, struct isa_inst *inst)
       .swizzle = get(d, ISA_F_3SRC_WRITE_MASK),
    };
 
-   /* Broadwell cannot mix halves and floats. */
-   const bool mixes = (type == ISA_TYPE_F || type == ISA_TYPE_HF) &&
-                      (d->isa->verx10 > 80 || d->isa->atom);
+   const bool mixes =
+      (type == ISA_TYPE_F || type == ISA_TYPE_HF) && d->isa->has_mixed_float;
 
    for (unsigned i = 0; i < 3; i++) {
       const struct isa_3src_layout *at = &layout->src_3src[i];
@@ -403,7 +399,7 @@ get_3src_align16(struct decoder *d, struct isa_inst *inst)
    const bool doubled = d->isa->doubles_count_twice && type == ISA_TYPE_DF;
    const unsigned exec_size = inst->exec_size >> doubled;
 
-   if (exec_size && inst->predicate <= ISA_PRED_NORMAL &&
+   if (exec_size && inst->predicate < ISA_PRED_X &&
        (normalise_scalar_3src(inst, exec_size) ||
         normalise_vector_3src(inst, exec_size))) {
       inst->align16 = false;

@@ -329,6 +329,7 @@ put_src_3src_align16(struct encoder *e, const struct isa_inst *inst,
 
    require(e, inst->align16 || stride == 0 || stride == 1);
    require(e, src->file == ISA_FILE_GRF && !src->indirect && subnr % 2 == 0);
+   require(e, subnr % 4 == 0 || e->isa->has_mixed_float);
    put(e, at->nr, src->nr);
    put(e, at->dword, subnr / 4);
    put(e, at->upper_word, subnr / 2 % 2);
@@ -361,11 +362,11 @@ put_3src_align16(struct encoder *e, const struct isa_inst *inst)
       mask = dst->swizzle;
    } else if (inst->opcode == ISA_OP_MADM) {
       mask = dst->macro_acc;
-   } else if (exec_size == 1 && inst->no_mask && !inst->predicate &&
-              (!inst->condition || inst->opcode == ISA_OP_CSEL)) {
-      /* Compute the whole group of channels, and write one of them. */
+   } else if (exec_size == 1) {
+      /* Compute a whole group of channels, and write one of them. */
       const unsigned group = MIN2(4 * bytes, 16);
 
+      require(e, subnr % group == 0 || isa_ignores_channel(inst));
       exec_size = group / bytes;
       mask =
          bytes == 8 ? 3 << (subnr % group / 4) : 1 << (subnr % group / bytes);

@@ -222,6 +222,14 @@ isa_src_stride(const struct isa_operand *src, unsigned exec_size)
    return src->vstride == 0 && src->hstride == 0 ? 0 : -1;
 }
 
+/* Whether it does the same on any channel: it uses no mask and no flag. */
+static inline bool
+isa_ignores_channel(const struct isa_inst *inst)
+{
+   return inst->no_mask && !inst->predicate &&
+          (!inst->condition || inst->opcode == ISA_OP_CSEL);
+}
+
 /* Gen11 has vstrides of 2, 4 and 8 for three sources, and implies the width. */
 static inline unsigned
 isa_vstride_3src(const struct isa_operand *src, int stride)

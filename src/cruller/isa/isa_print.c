@@ -167,6 +167,7 @@ static void
 say_dst(struct printer *p)
 {
    const struct isa_operand *dst = &p->inst->dst;
+   const bool has_stride = isa_num_srcs(p->inst) < 3 || !p->isa->has_align16;
 
    if (p->inst->saturate)
       say(p, "(sat)");
@@ -175,7 +176,7 @@ say_dst(struct printer *p)
       say_macro_operand(p, dst);
    } else {
       say_register(p, dst);
-      say(p, "<%u>", MAX2(dst->hstride, 1));
+      say(p, "<%u>", has_stride ? MAX2(dst->hstride, 1) : 1);
    }
 
    if (p->inst->align16 && dst->swizzle != 0xf) {

@@ -45,6 +45,11 @@ isa_validate_cautiously(const struct isa_info *isa, const struct isa_inst *inst,
    RULE(inst->opcode == ISA_OP_CSEL && isa->verx10 == 80 && !isa->atom,
         "csel should not be used on Broadwell");
 
+   /* IGA's decoder refuses it. */
+   RULE(isa_num_srcs(inst) == 2 && inst->src[1].file == ISA_FILE_ARF &&
+           !isa_opcode_is(inst->opcode, ISA_OPF_SEND) && isa->verx10 < 110,
+        "src1 should not be an architecture register");
+
    /* lower_mul_dword_inst in elk_fs.cpp. On Gen7 the instruction is sound, and
     * reads 16 bits of src1.
     */

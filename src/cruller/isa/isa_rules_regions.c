@@ -153,8 +153,7 @@ check_3src_align16(const struct isa_subject *s)
    RULE(s->isa->verx10 == 70 && isa_dst_registers(inst) > 1,
         "three sources write one register on Ivy Bridge");
    RULE(dst->subnr % 16 && !inst->align16 &&
-           (inst->exec_size > 1 || !inst->no_mask || inst->predicate ||
-            (inst->condition && inst->opcode != ISA_OP_CSEL)),
+           (inst->exec_size > 1 || !isa_ignores_channel(inst)),
         "three sources need a 16-byte aligned destination");
 
    for (unsigned i = 0; i < s->num_srcs && !inst->align16; i++) {

@@ -94,7 +94,7 @@ check_mixed_float(const struct isa_subject *s)
       inst->dst.type == ISA_TYPE_HF && inst->dst.hstride <= 1;
 
    if (inst->opcode != ISA_OP_MOV) {
-      RULE(s->isa->verx10 == 80 && !s->isa->atom,
+      RULE(!s->isa->has_mixed_float,
            "Broadwell mixes half and float only in mov");
       RULE(inst->exec_size > 8 && (inst->dst.type == ISA_TYPE_F || packed_half),
            "mixed half and float is limited to SIMD8");
@@ -135,7 +135,7 @@ check_narrowing(const struct isa_subject *s)
       return NULL;
 
    /* Mixed mode may pack its halves, where there is such a mode. */
-   if (s->mixed_float && (s->isa->verx10 > 80 || s->isa->atom))
+   if (s->mixed_float && s->isa->has_mixed_float)
       return NULL;
 
    RULE(isa_dst_pitch(dst) == 1, "only a raw move can write packed bytes");
@@ -167,6 +167,20 @@ isa_check_types(const struct isa_subject *s)
       RULE(isa_opcode_is(inst->opcode,
                          is_float ? ISA_OPF_INT_ONLY : ISA_OPF_FLOAT_ONLY),
            "the opcode does not take this type");
+
+      /* EU p.93, 189 */
+      RULE(s->num_srcs == 3 && src->type != inst->dst.type && !s->mixed_float &&
+              (is_float || isa_types[inst->dst.type].is_float) &&
+              src->type != ISA_TYPE_NF && inst->dst.type != ISA_TYPE_NF,
+           "three sources cannot convert to or from floats");
+      RULE(inst->opcode == ISA_OP_MAD && !is_float && s->isa->verx10 < 110,
+           "mad takes integers only on Gen11");
+
+      /* elk_setup_imm_df in elk_fs_nir.cpp */
+      RULE(inst->opcode == ISA_OP_DIM &&
+              (src->file != ISA_FILE_IMM || src->type != ISA_TYPE_DF ||
+               inst->dst.type != ISA_TYPE_DF),
+           "dim moves only a double immediate");
 
       /* general_restrictions_based_on_operand_types in brw_eu_validate.c */
       RULE(s->isa->verx10 >= 110 && i > 0 && isa_type_bytes(src->type) == 1,

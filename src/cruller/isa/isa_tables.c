@@ -19,16 +19,17 @@
 #define CORE .has_dword_multiply = true
 #define ATOM .atom = true, .strict_qword_regions = true
 
-#define GEN11 .has_half = true, .has_split_send = true, .address_subregs = 16
+#define GEN9  .has_split_send = true, .has_mixed_float = true
+#define GEN11 GEN9, .has_half = true, .address_subregs = 16
 
 static const struct isa_info generations[] = {
    {.verx10 = 70, GEN7, .doubles_count_twice = true},
    {.verx10 = 70, GEN7, .doubles_count_twice = true, .atom = true},
    {.verx10 = 75, GEN7},
    {.verx10 = 80, GEN8, CORE},
-   {.verx10 = 80, GEN8, ATOM},
-   {.verx10 = 90, GEN8, CORE, .has_split_send = true},
-   {.verx10 = 90, GEN8, ATOM, .has_split_send = true},
+   {.verx10 = 80, GEN8, ATOM, .has_mixed_float = true},
+   {.verx10 = 90, GEN8, CORE, GEN9},
+   {.verx10 = 90, GEN8, ATOM, GEN9},
    {.verx10 = 110, GEN11},
    {.verx10 = 110, GEN11, .atom = true},
 };
@@ -127,8 +128,8 @@ const struct isa_opcode_info isa_opcodes[ISA_OP_COUNT] = {
                        DST | COND | INT | SETS_ACC | COMMUTES},
    [ISA_OP_SUBB]    = {"subb",    0x4f, 2,  70, 110,
                        DST | SAT | COND | INT | SETS_ACC},
-   [ISA_OP_SAD2]    = {"sad2",    0x50, 2,  70, 110, ALU | INT},
-   [ISA_OP_SADA2]   = {"sada2",   0x51, 2,  70, 110, ALU | INT | READS_ACC},
+   [ISA_OP_SAD2]    = {"sad2",    0x50, 2,  70,  90, ALU | INT},
+   [ISA_OP_SADA2]   = {"sada2",   0x51, 2,  70,  90, ALU | INT | READS_ACC},
    [ISA_OP_DP4]     = {"dp4",     0x54, 2,  70,  90, ALU | FLOAT},
    [ISA_OP_DPH]     = {"dph",     0x55, 2,  70,  90, ALU | FLOAT},
    [ISA_OP_DP3]     = {"dp3",     0x56, 2,  70,  90, ALU | FLOAT},

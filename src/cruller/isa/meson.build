@@ -1,6 +1,14 @@
 # Copyright 2026 The Cruller Authors
 # SPDX-License-Identifier: MIT
 
+files_isa_rules = files(
+  'isa_rules_disputed.c',
+  'isa_rules_messages.c',
+  'isa_rules_regions.c',
+  'isa_rules_types.c',
+  'isa_validate.c',
+)
+
 libcruller_isa = static_library(
   'cruller_isa',
   files(
@@ -12,13 +20,8 @@ libcruller_isa = static_library(
     'isa_layout.c',
     'isa_message.c',
     'isa_print.c',
-    'isa_rules_disputed.c',
-    'isa_rules_messages.c',
-    'isa_rules_regions.c',
-    'isa_rules_types.c',
     'isa_tables.c',
-    'isa_validate.c',
-  ),
+  ) + files_isa_rules,
   dependencies : idep_cruller_util,
   gnu_symbol_visibility : 'hidden',
 )

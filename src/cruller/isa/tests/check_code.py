@@ -62,14 +62,23 @@ def fields(text: str) -> tuple[str, ...]:
     words = re.sub(r"(\([a-z]{2}\)f\d\.\d)", r" \1 ", body).split()
     is_send = any(word.startswith("send") for word in words)
 
+    # IGA takes dim's double for a float.
+    if "dim" in words:
+        words.pop()
+
     for index, word in enumerate(words):
         if immediate := IMMEDIATE.fullmatch(word):
             words[index] = f"{immediate_bits(*immediate.groups()):#x}:{immediate[2]}"
         elif is_send:
-            words[index] = hex(int(word, 16)) if word[:2] == "0x" else word.removesuffix(":ud")
+            words[index] = (
+                hex(int(word, 16)) if word[:2] == "0x" else word.removesuffix(":ud")
+            )
         else:
-            # The first sub-register of ip and the like goes without saying.
-            words[index] = re.sub(r"^(ce|sp|ip|null)\.0", r"\1", word).replace(",0]", "]")
+            # IGA writes "~" on Haswell too, where logic operations negate.
+            word = re.sub(r"^~", "-", word)
+            words[index] = re.sub(r"^(ce|sp|ip|null)\.0", r"\1", word).replace(
+                ",0]", "]"
+            )
 
     return (*words, *sorted(set(re.findall(r"\w+", options)) - {"Compacted"}))
 
@@ -189,7 +198,9 @@ def main() -> int:
         size = sum(path.stat().st_size for path in paths)
         for problem in problems[:MOST_REPORTS]:
             print(problem)
-        print(f"{generation}: {len(paths)} programs, {size} bytes, {len(problems)} problems")
+        print(
+            f"{generation}: {len(paths)} programs, {size} bytes, {len(problems)} problems"
+        )
         total += len(problems)
 
     return int(total > 0)

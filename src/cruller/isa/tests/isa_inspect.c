@@ -8,7 +8,7 @@
  * code from standard input, one a line.
  *
  *   isa_inspect validate GEN   reports what our validator or Mesa's rejects
- *   isa_inspect print GEN      prints each instruction's offset and text
+ *   isa_inspect print GEN      prints each known instruction's offset and text
  *
  * GEN is as in the names of dumped programs: gen70, gen80lp, ...
  */
@@ -41,6 +41,8 @@ static struct {
    size_t size;
 } current;
 
+static bool reported;
+
 static void
 report(unsigned offset, const char *judge, const char *errors)
 {
@@ -51,6 +53,7 @@ report(unsigned offset, const char *judge, const char *errors)
                   &inst))
       isa_format(current.isa, &inst, offset, text);
 
+   reported = true;
    errors += strspn(errors, "\t");
    printf("%s+%u: %s: %.*s: %s\n", current.path, offset, judge,
           (int)strcspn(errors, "\n"), errors, text + strspn(text, " "));
@@ -59,73 +62,66 @@ report(unsigned offset, const char *judge, const char *errors)
 void
 mesa_validate_report(unsigned offset, const char *errors)
 {
+   struct isa_inst inst;
+
+   /* Mesa never emits join, and does not know it. */
+   if (isa_decode(current.isa, current.code + offset, current.size - offset,
+                  &inst) &&
+       inst.opcode == ISA_OP_JOIN)
+      return;
+
    report(offset, "Mesa", errors);
 }
 
-static bool
-walk(bool print)
+static void
+print_code(void)
 {
-   struct isa_inst inst, previous;
-   bool valid = true;
+   for (size_t at = 0; at + ISA_COMPACT_BYTES <= current.size;) {
+      const bool is_compact = current.code[at + 3] & 0x20;
+      char text[ISA_TEXT_BYTES];
+      struct isa_inst inst;
+
+      if (isa_decode(current.isa, current.code + at, current.size - at,
+                     &inst)) {
+         isa_format(current.isa, &inst, at, text);
+         printf("%zu %s\n", at, text);
+      }
+
+      at += is_compact ? ISA_COMPACT_BYTES : ISA_INST_BYTES;
+   }
+}
+
+static void
+validate_code(const struct intel_device_info *devinfo)
+{
+   struct isa_inst inst, previous = {0};
 
    for (size_t at = 0, length; at < current.size; at += length) {
       length =
          isa_decode(current.isa, current.code + at, current.size - at, &inst);
       if (!length) {
          report(at, "Cruller", "unknown encoding");
-         return false;
+         return;
       }
 
-      if (print) {
-         char text[ISA_TEXT_BYTES];
+      const char *rule = isa_validate_cautiously(current.isa, &inst, &previous);
 
-         isa_format(current.isa, &inst, at, text);
-         printf("%zu %s\n", at, text);
-         continue;
-      }
-
-      const char *rule =
-         isa_validate_cautiously(current.isa, &inst, at ? &previous : NULL);
-
-      if (rule) {
+      if (rule)
          report(at, "Cruller", rule);
-         valid = false;
-      }
 
       previous = inst;
    }
 
-   return valid;
-}
-
-static bool
-inspect(const struct intel_device_info *devinfo, bool print)
-{
-   char *code = os_read_file(current.path, &current.size);
-
-   if (!code) {
-      printf("%s: cannot be read\n", current.path);
-      return false;
-   }
-
-   current.code = (const uint8_t *)code;
-   bool valid = walk(print);
-
-   if (!print) {
-      valid &= devinfo->ver >= 9
-                  ? mesa_validate_brw(devinfo, code, current.size)
-                  : mesa_validate_elk(devinfo, code, current.size);
-   }
-
-   free(code);
-   return valid;
+   if (devinfo->ver >= 9)
+      mesa_validate_brw(devinfo, current.code, current.size);
+   else
+      mesa_validate_elk(devinfo, current.code, current.size);
 }
 
 int
 main(int argc, char **argv)
 {
    struct intel_device_info devinfo = {0};
-   bool valid = true;
 
    for (unsigned i = 0; argc == 3 && i < ARRAY_SIZE(generations); i++) {
       if (!strcmp(argv[2], generations[i].name) &&
@@ -141,8 +137,22 @@ main(int argc, char **argv)
 
    while (fgets(current.path, sizeof(current.path), stdin)) {
       current.path[strcspn(current.path, "\n")] = '\0';
-      valid &= inspect(&devinfo, !strcmp(argv[1], "print"));
+
+      char *code = os_read_file(current.path, &current.size);
+
+      if (!code) {
+         perror(current.path);
+         return 2;
+      }
+
+      current.code = (const uint8_t *)code;
+      if (!strcmp(argv[1], "print"))
+         print_code();
+      else
+         validate_code(&devinfo);
+
+      free(code);
    }
 
-   return !valid;
+   return reported;
 }

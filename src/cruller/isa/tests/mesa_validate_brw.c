@@ -24,7 +24,7 @@ disasm_insert_error(struct disasm_info *disasm, int offset, int inst_size,
    mesa_validate_report(offset, error);
 }
 
-bool
+void
 mesa_validate_brw(const struct intel_device_info *devinfo, const void *code,
                   size_t size)
 {
@@ -32,5 +32,5 @@ mesa_validate_brw(const struct intel_device_info *devinfo, const void *code,
    struct brw_isa_info isa;
 
    brw_init_isa_info(&isa, devinfo);
-   return brw_validate_instructions(&isa, code, 0, (int)size, &disasm);
+   brw_validate_instructions(&isa, code, 0, (int)size, &disasm);
 }

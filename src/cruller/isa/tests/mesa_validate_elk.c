@@ -24,7 +24,7 @@ elk_disasm_insert_error(struct elk_disasm_info *disasm, unsigned offset,
    mesa_validate_report(offset, error);
 }
 
-bool
+void
 mesa_validate_elk(const struct intel_device_info *devinfo, const void *code,
                   size_t size)
 {
@@ -32,5 +32,5 @@ mesa_validate_elk(const struct intel_device_info *devinfo, const void *code,
    struct elk_isa_info isa;
 
    elk_init_isa_info(&isa, devinfo);
-   return elk_validate_instructions(&isa, code, 0, (int)size, &disasm);
+   elk_validate_instructions(&isa, code, 0, (int)size, &disasm);
 }

@@ -3,16 +3,22 @@
 
 dir_intel_compiler = dir_compiler_nir / '..' / '..' / 'intel' / 'compiler'
 
-test(
-  'isa-mesa-vectors',
-  executable(
-    'test_mesa_vectors',
-    'test_mesa_vectors.c',
-    dependencies : idep_cruller_isa,
-  ),
-  args : dir_intel_compiler,
-  suite : 'isa',
-)
+isa_tests = {}
+foreach name, args : {
+  'encode' : [],
+  'mesa_vectors' : [dir_intel_compiler],
+  'message' : [],
+  'validate' : files_isa_rules,
+}
+  isa_tests += {
+    name : executable(
+      f'test_@name@',
+      f'test_@name@.c',
+      dependencies : idep_cruller_isa,
+    ),
+  }
+  test(f'isa-@name@', isa_tests[name], args : args, suite : 'isa')
+endforeach
 
 isa_inspect = executable(
   'isa_inspect',
@@ -22,4 +28,18 @@ isa_inspect = executable(
   link_args : ld_args_gc_sections,
   dependencies : [idep_cruller_isa, idep_intel_dev, idep_nir_headers],
   gnu_symbol_visibility : 'hidden',
+)
+
+test(
+  'isa-iga',
+  prog_python,
+  args : [
+    '-B',
+    files('test_iga.py'),
+    isa_inspect,
+    isa_tests['encode'],
+    dir_intel_compiler,
+  ],
+  suite : 'isa',
+  timeout : 120,
 )

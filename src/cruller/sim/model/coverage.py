@@ -80,12 +80,16 @@ def main() -> int:
 
         where = listed(generations - proven)
         if source := sources.get((kind, name)):
-            rows.append(f"| {kind} | `{name}` | {where} | {listed(proven)} | {source} |\n")
+            rows.append(
+                f"| {kind} | `{name}` | {where} | {listed(proven)} | {source} |\n"
+            )
         else:
             print(f"{kind} {name}: no peer ran it on Gen {where}, and it has no source")
             unvouched += 1
 
-    print(f"{len(rows) + unvouched} of {len(ours)} entries are ours alone, {unvouched} unvouched")
+    print(
+        f"{len(rows) + unvouched} of {len(ours)} entries are ours alone, {unvouched} unvouched"
+    )
     if arguments.action == "write" and not unvouched:
         arguments.page.write_text(HEADING + "".join(rows))
     return int(unvouched > 0)
