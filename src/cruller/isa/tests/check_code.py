@@ -145,7 +145,7 @@ def compare_with_iga(generation: str, paths: list[Path]) -> Iterator[str]:
         yield f"{paths[0]} and after: iga64: {complaints}"
 
     start = 0
-    for path, code in zip(paths, programs):
+    for path, code in zip(paths, programs, strict=True):
         offsets = offsets_of(code)
         lines = path.with_suffix(".asm").read_text().splitlines()
         if len(offsets) - 1 - len(lines) not in (0, 1):

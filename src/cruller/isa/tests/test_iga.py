@@ -26,25 +26,27 @@ SUITES = {
 }
 
 
-def our_listing(generation, code):
+def our_listing(generation: str, code: bytes) -> dict[int, str]:
     """Each instruction's text by its offset, with distances for labels."""
     with tempfile.NamedTemporaryFile() as file:
         file.write(code)
         file.flush()
-        command = [INSPECT, "print", generation]
+        command = [str(INSPECT), "print", generation]
         output = subprocess.check_output(command, input=file.name, text=True)
 
     listing = {}
     for line in output.splitlines():
         offset, text = line.split(" ", 1)
-        listing[int(offset)] = re.sub(
-            r"\bL(-?\d+)", lambda label, at=int(offset): str(int(label[1]) - at), text
-        )
+        words = [
+            str(int(word[1:]) - int(offset)) if re.fullmatch(r"L-?\d+", word) else word
+            for word in text.split()
+        ]
+        listing[int(offset)] = " ".join(words)
     return listing
 
 
 class Iga(unittest.TestCase):
-    def assert_same_fields(self, generation, code):
+    def assert_same_fields(self, generation: str, code: bytes) -> int:
         """Returns how many were compared. IGA takes no Align16, and no null src1."""
         theirs, _ = check_code.run_iga(generation, code)
         pairs = [
@@ -55,10 +57,10 @@ class Iga(unittest.TestCase):
         self.assert_none([f"{' '.join(a)} | {' '.join(b)}" for a, b in pairs if a != b])
         return len(pairs)
 
-    def assert_none(self, problems):
-        self.assertFalse(len(problems), "\n" + "\n".join(problems[:400]))
+    def assert_none(self, problems: list[str]) -> None:
+        self.assertFalse(len(problems), "\n" + "\n".join(problems[:40]))
 
-    def test_mesa_vectors(self):
+    def test_mesa_vectors(self) -> None:
         for generation, folder in SUITES.items():
             with self.subTest(generation):
                 files = sorted((MESA / folder).glob("*.expected"))
@@ -67,7 +69,7 @@ class Iga(unittest.TestCase):
                 self.assertGreater(count, len(code) // 32)
                 print(f"{folder}: {count} of {len(code) // 16} instructions compared")
 
-    def test_every_compaction_entry(self):
+    def test_every_compaction_entry(self) -> None:
         """An add, a mov and a mad with one index after another varied."""
         add = 0x40 | 1 << 29 | 11 << 8 | 18 << 13 | 28 << 30 | 28 << 35 | 0x1010 << 40
         mad = 0x5B | 1 << 29 | 1 << 12 | 2 << 43 | 3 << 50 | 4 << 57
@@ -83,7 +85,7 @@ class Iga(unittest.TestCase):
                 code = b"".join(word.to_bytes(8, "little") for word in words + mads)
                 self.assertGreater(self.assert_same_fields(generation, code), 140)
 
-    def assert_assembles(self, generation, path):
+    def assert_assembles(self, generation: str, path: Path) -> None:
         """IGA must make of our text the instructions that we made of it."""
         lines = path.with_suffix(".asm").read_text().splitlines()
         source = path.with_suffix(".s")
@@ -96,7 +98,7 @@ class Iga(unittest.TestCase):
         )
         self.assert_none(list(check_code.compare_with_iga(generation, [path])))
 
-    def test_checker_sees_a_changed_bit(self):
+    def test_checker_sees_a_changed_bit(self) -> None:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "gen90-0.bin"
             path.with_suffix(".asm").write_text("mov (8|M0) r1.0<1>:f r2.0<8;8,1>:f\n")
@@ -110,7 +112,7 @@ class Iga(unittest.TestCase):
                 judges.append([problem.split(": ")[1] for problem in problems])
             self.assertEqual(judges, [[], ["iga64"], ["Cruller", "Mesa", "iga64"]])
 
-    def test_random_programs(self):
+    def test_random_programs(self) -> None:
         with tempfile.TemporaryDirectory() as folder:
             environment = {**os.environ, "CRULLER_CODE_DUMP_PATH": folder}
             subprocess.run([TEST_ENCODE], env=environment, check=True)

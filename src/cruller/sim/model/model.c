@@ -292,12 +292,10 @@ destroy_watcher(struct watcher *watcher)
 bool
 model_run(const struct model_options *options, const char *gpu,
           struct eu_array *array, const struct eu_dispatch *dispatch,
-          struct eu_fault *fault)
+          struct eu_counts *counts, struct eu_fault *fault)
 {
-   struct eu_counts counts = {0};
-
    if (!options->stats && !options->profile && !options->coverage)
-      return eu_run(array, dispatch, &counts, fault);
+      return eu_run(array, dispatch, counts, fault);
 
    struct watcher *watcher = ralloc(NULL, struct watcher);
    struct eu_dispatch observed = *dispatch;
@@ -318,7 +316,7 @@ model_run(const struct model_options *options, const char *gpu,
    };
    observed.observer = &watcher->observer;
 
-   bool ran = eu_run(array, &observed, &counts, fault);
+   bool ran = eu_run(array, &observed, counts, fault);
 
    if (ran && watcher->out_of_memory)
       ran = eu_fail(fault, "the cycle model ran out of memory");

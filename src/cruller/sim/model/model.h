@@ -26,7 +26,7 @@ struct model_options {
 /* eu_run(), timed as on the GPU with this short name, such as "skl". */
 bool model_run(const struct model_options *options, const char *gpu,
                struct eu_array *array, const struct eu_dispatch *dispatch,
-               struct eu_fault *fault);
+               struct eu_counts *counts, struct eu_fault *fault);
 
 /* Records that this generation's command streamer ran a command. `name` is
  * one word, such as "PIPE_CONTROL". Any thread may call it.

@@ -115,7 +115,7 @@ run(struct script given, struct model_options options)
    };
 
    CHECK_EQ(truncate(path, 0), 0);
-   CHECK(model_run(&options, "skl", NULL, &dispatch, NULL));
+   CHECK(model_run(&options, "skl", NULL, &dispatch, NULL, NULL));
    script = NULL;
    return os_read_file(path, NULL);
 }
