@@ -53,3 +53,7 @@ idep_cruller_eu = declare_dependency(
   link_with : libcruller_eu,
   dependencies : [idep_cruller_isa, dep_m, dep_thread],
 )
+
+if with_tests
+  subdir('tests')
+endif
