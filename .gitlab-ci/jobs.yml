@@ -23,5 +23,5 @@ full:
       allow_failure: true
   parallel:
     matrix:
-      - STAGE: [unit commands modes, fronts peers coverage, machine-code, graft]
+      - STAGE: [unit commands package graft, fronts modes peers machine-code coverage, clients]
   script: [bin/test --full $STAGE]

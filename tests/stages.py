@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -16,7 +17,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import cts
-import machine_code
 import suite
 from clients import CLIENTS
 from suite import Test
@@ -49,6 +49,7 @@ class Run:
         side = "ours" if driver in suite.FRONTS else "peer"
         argv = ["--results", str(self.build / "results"), "--driver", driver]
         argv += ["--gpu", ",".join(gpus), *args]
+        argv += ["--dump-code", str(self.code())]
         if self.full:
             argv += ["--coverage", str(self.coverage(side))]
         elif sample:
@@ -63,6 +64,9 @@ class Run:
         argv = ["--results", str(self.build / "results"), "--timeout", "7200"]
         setting = suite.Setting("cruller", gpu)
         return suite.run_setting(chosen, setting, suite.parse_arguments(argv))
+
+    def code(self) -> Path:
+        return self.build / "results/code"
 
     def coverage(self, side: str) -> Path:
         return self.build / "results" / f"coverage-{side}.txt"
@@ -145,11 +149,11 @@ def coverage(run: Run) -> Counts:
     yield command(sys.executable, script, "check", *map(run.coverage, ("ours", "peer")))
 
 
-def machine_code_stage(run: Run) -> Counts:
-    """iga64 and Mesa's validators on the kernels of the suites"""
-    for gpu in GPUS:
-        count = None if run.full else 60 if gpu == "skl" else 10
-        yield machine_code.check(run.build, gpu, count)
+def machine_code(run: Run) -> Counts:
+    """iga64 and Mesa's validators, on all that fronts and modes compiled"""
+    folder = "src/cruller/isa/tests"
+    script, inspect = suite.ROOT / folder / "check_code.py", run.build / folder
+    yield command(sys.executable, script, inspect / "isa_inspect", run.code())
 
 
 def clients(run: Run) -> Counts:
@@ -201,7 +205,7 @@ STAGES: dict[str, Callable[[Run], Counts]] = {
     "fronts": fronts,
     "modes": modes,
     "peers": peers,
-    "machine-code": machine_code_stage,
+    "machine-code": machine_code,
     "package": package,
     "coverage": coverage,
     "clients": clients,
@@ -236,6 +240,8 @@ def main() -> int:
     usual = [name for name in STAGES if name not in left_out]
     names = args.stages or (["cts"] if args.cts else usual)
     names += ["lint"] if args.lint else []
+    if "fronts" in names:
+        shutil.rmtree(run.code(), ignore_errors=True)
     if {"fronts", "peers"} <= set(names):
         for side in ("ours", "peer"):
             run.coverage(side).unlink(missing_ok=True)

@@ -119,17 +119,15 @@ class Setting:
         gpu = [] if self.gpu == "real" else ["--gpu", self.gpu]
         return ["cruller-run", *gpu, *driver, "--"]
 
-    def environment(self, coverage: Path | None) -> dict[str, str]:
+    def environment(self, args: argparse.Namespace) -> dict[str, str]:
         flags = (os.environ.get("CRULLER_DEBUG"), "validate,nocache", self.debug)
-        extra = {"CRULLER_SIM_COVERAGE": str(coverage.resolve())} if coverage else {}
-        return (
-            os.environ
-            | extra
-            | {
-                "CRULLER_DEBUG": ",".join(filter(None, flags)),
-                "PIGLIT_SOURCE_DIR": str(PIGLIT),
-            }
-        )
+        variables = {
+            "CRULLER_DEBUG": ",".join(filter(None, flags)),
+            "CRULLER_SIM_COVERAGE": args.coverage,
+            "CRULLER_CODE_DUMP_PATH": args.dump_code,
+            "PIGLIT_SOURCE_DIR": PIGLIT,
+        }
+        return os.environ | {name: str(to) for name, to in variables.items() if to}
 
 
 class Expectations:
@@ -183,7 +181,7 @@ def run_test(test: Test, setting: Setting, args: argparse.Namespace) -> tuple[st
     """Gives the result and the output."""
     with subprocess.Popen(
         [*setting.launcher(), *test.command],
-        env=setting.environment(args.coverage),
+        env=setting.environment(args),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -295,6 +293,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     add("-v", "--verbose", action="store_true", help="show the tests' output")
     add("--list", action="store_true", help="print names and commands, run nothing")
     add("--coverage", type=Path, metavar="FILE", help="append what the simulator ran")
+    add("--dump-code", type=Path, metavar="DIR", help="save what Cruller compiles")
     add("--results", type=Path, required=True, help=argparse.SUPPRESS)
 
     args = parser.parse_intermixed_args(argv)
@@ -308,6 +307,9 @@ def run_all(args: argparse.Namespace) -> Counter[str]:
     tests = select(args.patterns, args.exclude)
     if not tests:
         sys.exit("no test matches")
+
+    if args.dump_code:
+        args.dump_code.mkdir(parents=True, exist_ok=True)
 
     counts: Counter[str] = Counter()
     for driver, gpu, debug in itertools.product(
