@@ -28,6 +28,6 @@ subdir('builtins')
 
 subdir('clc')
 
-# subdir('sim')
+subdir('sim')
 
 subdir('tools')

@@ -1,0 +1,108 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Runs walkers on the EUs.
+ *
+ * On silicon, walkers overlap until something waits for them. Here they are held
+ * back until then, and run last first: one that depends on an earlier walker
+ * without a stall between them sees none of its results.
+ */
+
+#include "internal.h"
+
+/* i915's defaults: a request must yield when asked, and must end. Gen7 cannot
+ * yield, and so meets only the heartbeat.
+ */
+#define YIELD_US     640000
+#define HEARTBEAT_US 2500000
+#define REQUEST_US   20000000
+
+void
+sim_dispatch_free(struct sim_dispatch *dispatch)
+{
+   sim_bindings_finish(&dispatch->bindings);
+   free(dispatch->payload);
+   free(dispatch->dump);
+   free(dispatch);
+}
+
+bool
+sim_dispatch_start(struct sim_stream *stream, struct sim_dispatch *dispatch)
+{
+   sim_dump_begin(stream, dispatch);
+   stream->running[stream->num_running++] = dispatch;
+   stream->busy = stream->dirty = true;
+   stream->filled = SIM_PC_STATE_INVALIDATE | SIM_PC_CONSTANT_INVALIDATE |
+                    SIM_PC_TEXTURE_INVALIDATE | SIM_PC_INSTRUCTION_INVALIDATE;
+   return stream->num_running < SIM_MAX_OVERLAP || sim_dispatch_drain(stream);
+}
+
+/* Holds a walker to i915's limits, by a time that no silicon could beat: one
+ * instruction a clock on every EU.
+ */
+static bool
+check_time(struct sim_stream *stream, const struct eu_counts *counts)
+{
+   const struct sim_gpu *gpu = stream->gpu;
+   const double us =
+      (double)counts->instructions / sim_gpu_num_eus(gpu) / gpu->max_mhz;
+   const unsigned injected = sim_fault_value(SIM_FAULT_YIELD_US);
+   const unsigned yield = injected              ? injected
+                          : stream->verx10 < 80 ? HEARTBEAT_US
+                                                : YIELD_US;
+   const bool yields_within =
+      stream->verx10 >= 90 &&
+      (sim_register_read(stream, SIM_CS_CHICKEN1) & SIM_YIELD_LEVEL) !=
+         SIM_YIELD_BETWEEN_COMMANDS;
+
+   stream->elapsed_us += us;
+   const double held = stream->verx10 < 80 ? stream->elapsed_us : us;
+   SIM_REQUIRE(yields_within || held <= yield, stream->fault, TIME_LIMIT,
+               "the GPU is held for over %.0f us, and must yield within %u",
+               held, yield);
+   SIM_REQUIRE(stream->elapsed_us <= REQUEST_US, stream->fault, TIME_LIMIT,
+               "the batch runs for over %u s", REQUEST_US / 1000000);
+   return true;
+}
+
+static bool
+run(struct sim_stream *stream, struct sim_dispatch *dispatch)
+{
+   struct eu_counts counts = {0};
+
+   return model_run(&stream->engine->model, stream->gpu->name, stream->engine->eus, &dispatch->eu, &counts, stream->fault) &&
+          check_time(stream, &counts);
+}
+
+static bool
+blame(struct sim_stream *stream, const struct sim_dispatch *dispatch)
+{
+   stream->blamed = true;
+   return sim_fault_within(stream->fault, "GPGPU_WALKER at 0x%" PRIx64,
+                           dispatch->address);
+}
+
+bool
+sim_dispatch_drain(struct sim_stream *stream)
+{
+   bool finished = true;
+
+   for (unsigned i = stream->num_running; finished && i-- > 0;) {
+      if (!run(stream, stream->running[i]))
+         finished = blame(stream, stream->running[i]);
+   }
+
+   for (unsigned i = 0; i < stream->num_running; i++) {
+      struct sim_dispatch *dispatch = stream->running[i];
+
+      if (finished && !sim_caches_check(stream, dispatch))
+         finished = blame(stream, dispatch);
+      sim_dump_end(dispatch);
+      sim_dispatch_free(dispatch);
+   }
+   stream->num_running = 0;
+   return finished;
+}

@@ -1,0 +1,284 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * The sampler's messages: their header, operands and reply.
+ */
+
+#include "util/half_float.h"
+#include "internal.h"
+
+#define SELECT_ONE 1
+#define SELECT_RED 4
+
+/* The bits of the header's third dword that are simulated. */
+#define HEADER_OFFSETS  0x0fff
+#define HEADER_DISABLES 0xf000
+
+enum operand {
+   END,
+   U,
+   V,
+   R,
+   LOD,
+
+   /* The layer of a cube array. */
+   UNUSED_LAYER,
+   NUM_OPERANDS,
+};
+
+static const struct layout {
+   enum isa_sampler_op op;
+   uint8_t first_verx10, last_verx10;
+   uint8_t operands[6];
+} layouts[] = {
+   {ISA_SAMPLER_SAMPLE, 70, 110, {U, V, R, UNUSED_LAYER}},
+   {ISA_SAMPLER_SAMPLE_L, 70, 110, {LOD, U, V, R, UNUSED_LAYER}},
+   {ISA_SAMPLER_SAMPLE_LZ, 90, 110, {U, V, R, UNUSED_LAYER}},
+   {ISA_SAMPLER_LD, 70, 80, {U, LOD, V, R}},
+   {ISA_SAMPLER_LD, 90, 110, {U, V, LOD, R}},
+   {ISA_SAMPLER_LD_LZ, 90, 110, {U, V, R}},
+   {ISA_SAMPLER_RESINFO, 70, 110, {LOD}},
+};
+
+struct request {
+   const struct sim_sampler *sampler;
+
+   /* Each operand's lanes. */
+   const uint32_t *operands[NUM_OPERANDS];
+   int32_t offsets[3];
+
+   /* Where each channel goes, or NULL. */
+   uint32_t *replies[4];
+};
+
+static bool
+find_operands(const struct sim_send *send, struct request *request)
+{
+   static const uint32_t zeros[16];
+   const struct isa_message *message = &send->message;
+   const unsigned stride = message->simd;
+   const struct layout *layout = NULL;
+
+   for (unsigned i = 0; i < ARRAY_SIZE(layouts); i++) {
+      if (layouts[i].op == message->sampler_op &&
+          send->verx10 >= layouts[i].first_verx10 &&
+          send->verx10 <= layouts[i].last_verx10)
+         layout = &layouts[i];
+   }
+   SIM_REQUIRE(layout && (stride == 8 || stride == 16), send->fault,
+               SURFACE_MESSAGE, "SIMD%u sampler message %u is not simulated",
+               stride, message->sampler_op);
+
+   for (unsigned i = 0; i < NUM_OPERANDS; i++)
+      request->operands[i] = zeros;
+
+   const uint32_t *payload = send->raw->payload;
+   const unsigned end = send->raw->payload_length * SIM_REGISTER_DWORDS;
+   unsigned at = message->header ? SIM_REGISTER_DWORDS : 0;
+   for (const uint8_t *next = layout->operands; *next && at + stride <= end;
+        at += stride)
+      request->operands[*next++] = payload + at;
+
+   SIM_REQUIRE(at == end, send->fault, SURFACE_MESSAGE,
+               "%u registers are no payload of sampler message %u",
+               send->raw->payload_length, message->sampler_op);
+   return true;
+}
+
+static bool
+find_replies(const struct sim_send *send, unsigned disabled,
+             struct request *request)
+{
+   const struct isa_message *message = &send->message;
+   const unsigned stride =
+      message->half_return ? SIM_REGISTER_DWORDS : message->simd;
+   const unsigned room = send->raw->reply_length * SIM_REGISTER_DWORDS;
+
+   /* Before Gen9, a SIMD8 reply keeps a disabled channel's place. */
+   const bool packed = send->verx10 >= 90 || message->simd == 16;
+   unsigned at = 0, needed = 0;
+
+   for (unsigned i = 0; i < 4; i++) {
+      if (!(disabled >> i & 1)) {
+         if (at < room)
+            request->replies[i] = send->raw->reply + at;
+         needed = at += stride;
+      } else if (!packed) {
+         at += stride;
+      }
+   }
+
+   /* From Gen9, a short reply leaves out the last channels. */
+   SIM_REQUIRE(needed && room && room % stride == 0 && room <= at &&
+                  (room >= needed || send->verx10 >= 90),
+               send->fault, SURFACE_MESSAGE,
+               "a reply of %u registers does not fit channels 0x%x",
+               send->raw->reply_length, ~disabled & 0xf);
+   return true;
+}
+
+static bool
+is_filtered(enum isa_sampler_op op)
+{
+   return op == ISA_SAMPLER_SAMPLE || op == ISA_SAMPLER_SAMPLE_L ||
+          op == ISA_SAMPLER_SAMPLE_LZ;
+}
+
+static bool
+find_sampler(const struct sim_send *send, uint32_t table,
+             struct request *request)
+{
+   const struct sim_surface *surface = send->surface;
+   const struct sim_sampler *sampler = request->sampler = sim_bindings_sampler(
+      send->bindings, table + send->message.sampler * SIM_SAMPLER_SIZE,
+      send->fault);
+   if (!sampler)
+      return false;
+
+   SIM_REQUIRE(surface->type != SIM_SURFACE_BUFFER, send->fault, SURFACE_MESSAGE,
+               "a buffer can be loaded from, but not sampled");
+   SIM_REQUIRE(!sampler->linear || !sim_format_is_integer(surface->format),
+               send->fault, SAMPLER_STATE, "%s cannot be filtered",
+               surface->format->name);
+   SIM_REQUIRE(!sampler->unnormalized || surface->type != SIM_SURFACE_1D,
+               send->fault, UNNORMALIZED,
+               "unnormalized coordinates need a 2D or 3D surface");
+   return true;
+}
+
+static bool
+decode_request(const struct sim_send *send, struct request *request)
+{
+   const uint32_t *header = send->message.header ? send->raw->payload : NULL;
+
+   if (!find_operands(send, request))
+      return false;
+
+   const uint32_t control = header ? header[2] : 0;
+   const bool filtered = is_filtered(send->message.sampler_op);
+   SIM_REQUIRE(
+      !(control & ~(HEADER_DISABLES | (filtered ? 0 : HEADER_OFFSETS))),
+      send->fault, SURFACE_MESSAGE,
+      "dword 2 of the sampler's header is 0x%08x: a copy of r0 must clear it",
+      control);
+   for (unsigned i = 0; i < 3; i++)
+      request->offsets[i] = util_mask_sign_extend(control >> (8 - 4 * i), 4);
+
+   if (!find_replies(send, control >> 12, request))
+      return false;
+   return !filtered || !send->surface->format ||
+          find_sampler(
+             send, header ? header[3] & ~31u : send->bindings->sampler_offset,
+             request);
+}
+
+static bool
+load(const struct sim_send *send, const struct request *request, unsigned lane,
+     union sim_color *color)
+{
+   const struct sim_surface *surface = send->surface;
+   const unsigned axes =
+      surface->type == SIM_SURFACE_BUFFER ? 1 : surface->type + 1;
+   int32_t at[3] = {0};
+
+   for (unsigned i = 0; i < axes; i++)
+      at[i] = (int32_t)(request->operands[U + i][lane] + request->offsets[i]);
+   if (surface->array && axes < 3)
+      at[axes] = (int32_t)request->operands[U + axes][lane];
+   if (request->operands[LOD][lane] && surface->type != SIM_SURFACE_BUFFER)
+      at[0] = -1;
+   return sim_texel_read(send, at, color);
+}
+
+static union sim_color
+describe(const struct sim_surface *surface, uint32_t level)
+{
+   union sim_color info = {.u[3] = 1};
+
+   if (surface->type == SIM_SURFACE_BUFFER) {
+      info.u[0] = surface->extent[0];
+   } else if (!level) {
+      for (unsigned i = 0; i < 3 && i <= surface->type + surface->array; i++)
+         info.u[i] = surface->extent[i];
+   }
+   return info;
+}
+
+static union sim_color
+select_channels(const struct sim_surface *surface, union sim_color color)
+{
+   union sim_color selected = {0};
+
+   for (unsigned i = 0; i < 4; i++) {
+      if (surface->selects[i] >= SELECT_RED)
+         selected.u[i] = color.u[surface->selects[i] - SELECT_RED];
+      else if (surface->selects[i] == SELECT_ONE)
+         selected.u[i] = sim_format_is_integer(surface->format) ? 1 : fui(1);
+   }
+   return selected;
+}
+
+static bool
+answer_lane(const struct sim_send *send, const struct request *request,
+            unsigned lane, union sim_color *color)
+{
+   const float coordinates[3] = {
+      uif(request->operands[U][lane]),
+      uif(request->operands[V][lane]),
+      uif(request->operands[R][lane]),
+   };
+
+   if (!send->surface->format)
+      return true;
+   if (send->message.sampler_op == ISA_SAMPLER_RESINFO) {
+      *color = describe(send->surface, request->operands[LOD][lane]);
+      return true;
+   }
+
+   if (!(request->sampler ? sim_filter(send, request->sampler, coordinates, color)
+                          : load(send, request, lane, color)))
+      return false;
+   *color = select_channels(send->surface, *color);
+   return true;
+}
+
+static void
+store_half(const struct sim_send *send, uint32_t *reply, unsigned lane,
+           uint32_t value)
+{
+   const struct sim_format *format = send->surface->format;
+   const bool integer = !format || sim_format_is_integer(format) ||
+                        send->message.sampler_op == ISA_SAMPLER_RESINFO;
+   const uint16_t half = integer ? value : _mesa_float_to_half_slow(uif(value));
+
+   memcpy((uint8_t *)reply + lane * sizeof(half), &half, sizeof(half));
+}
+
+bool
+sim_serve_sampler(const struct sim_send *send)
+{
+   struct request request = {0};
+
+   if (!decode_request(send, &request))
+      return false;
+   if (send->surface->format && !send->surface->sampled &&
+       send->message.sampler_op != ISA_SAMPLER_RESINFO)
+      send->surface->sampled = true;
+
+   u_foreach_bit (lane, send->raw->mask & BITFIELD_MASK(send->message.simd)) {
+      union sim_color color = {0};
+
+      if (!answer_lane(send, &request, lane, &color))
+         return false;
+      for (unsigned i = 0; i < 4; i++) {
+         if (request.replies[i] && send->message.half_return)
+            store_half(send, request.replies[i], lane, color.u[i]);
+         else if (request.replies[i])
+            request.replies[i][lane] = color.u[i];
+      }
+   }
+   return true;
+}

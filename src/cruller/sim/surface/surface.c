@@ -1,0 +1,266 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Surface state, and where it puts each texel.
+ *
+ * Only a surface's first level is simulated. The layers of that level lie one
+ * under another in every layout, except Gen9's for 1D arrays, where they lie
+ * side by side.
+ */
+
+#include "internal.h"
+
+#define MAX_TYPED_ELEMENTS (1u << 27)
+#define TILE_SIZE          4096
+
+enum tile_mode {
+   TILE_MODE_LINEAR,
+   TILE_MODE_W,
+   TILE_MODE_X,
+   TILE_MODE_Y,
+};
+
+#define FIELD(name) sim_field(gpu, surface->dwords, SIM_SURFACE_##name)
+
+static bool
+decode_buffer(const struct sim_gpu *gpu, struct sim_surface *surface,
+              struct eu_fault *fault)
+{
+   const bool large = gpu->target.verx10 >= 90;
+   const uint64_t elements = 1 + ((FIELD(last_x) & 0x7f) | FIELD(last_y) << 7 |
+                                  (FIELD(last_z) & (large ? 0x7ff : 0x3ff))
+                                     << 21);
+
+   surface->size = elements * surface->pitch;
+   if (!surface->format) {
+      SIM_REQUIRE(surface->address % 4 == 0, fault, SURFACE_STATE,
+                  "a raw buffer must start on a dword");
+      SIM_REQUIRE(large || elements <= 1u << 30, fault, BUFFER_SIZE,
+                  "a raw buffer has %" PRIu64 " bytes, over 1 GiB", elements);
+
+      /* Bounds are checked by the dword. */
+      surface->size &= ~3ull;
+      return true;
+   }
+
+   SIM_REQUIRE(elements <= MAX_TYPED_ELEMENTS, fault, SURFACE_STATE,
+               "a typed buffer has %" PRIu64 " elements, over 2^27", elements);
+   surface->extent[0] = elements;
+   surface->extent[1] = surface->extent[2] = 1;
+   surface->byte_steps[0] = surface->pitch;
+   return true;
+}
+
+static bool
+decode_tiling(const struct sim_gpu *gpu, struct sim_surface *surface,
+              struct eu_fault *fault)
+{
+   const unsigned mode = FIELD(tile_mode);
+   const unsigned bytes = sim_format_bytes(surface->format);
+
+   /* On Gen7 the lower bit means nothing without the upper one. */
+   SIM_REQUIRE((mode != TILE_MODE_W || gpu->target.verx10 < 80) &&
+                  !FIELD(tiled_resource),
+               fault, SURFACE_STATE, "only X and Y tiles are simulated");
+   surface->tiling = mode == TILE_MODE_X   ? SIM_TILING_X
+                     : mode == TILE_MODE_Y ? SIM_TILING_Y
+                                           : SIM_TILING_LINEAR;
+
+   const bool tiled = surface->tiling != SIM_TILING_LINEAR;
+   const unsigned element = bytes == 12 ? 4 : bytes;
+   const unsigned pitch_unit = mode == TILE_MODE_X ? 512 : tiled ? 128 : element;
+
+   SIM_REQUIRE(!tiled || bytes != 12, fault, SURFACE_STATE,
+               "%s cannot be tiled", surface->format->name);
+   SIM_REQUIRE(surface->address % (tiled ? TILE_SIZE : element) == 0 &&
+                  surface->pitch % pitch_unit == 0,
+               fault, SURFACE_STATE,
+               "address 0x%" PRIx64 " or pitch %u is not aligned",
+               surface->address, surface->pitch);
+   return true;
+}
+
+/* The rows from one layer to the next. */
+static uint32_t
+layer_rows(const struct sim_gpu *gpu, const struct sim_surface *surface,
+           uint32_t height)
+{
+   const unsigned verx10 = gpu->target.verx10;
+   const unsigned unit = 2 << FIELD(align_rows);
+   const bool volume = surface->type == SIM_SURFACE_3D;
+
+   if (verx10 >= 90 || (verx10 == 80 && !volume))
+      return FIELD(qpitch) * 4;
+   if (volume || FIELD(compact_array))
+      return align(height, unit);
+
+   /* Gen7 leaves room for the other levels. */
+   return align(height, unit) + align(u_minify(height, 1), unit) + 12 * unit;
+}
+
+static bool
+decode_image(const struct sim_gpu *gpu, struct sim_surface *surface,
+             struct eu_fault *fault)
+{
+   const unsigned verx10 = gpu->target.verx10;
+   const uint32_t width = FIELD(last_x) + 1, height = FIELD(last_y) + 1;
+   const uint32_t depth = FIELD(last_z) + 1;
+   const bool line = surface->type == SIM_SURFACE_1D;
+
+   SIM_REQUIRE(surface->format, fault, SURFACE_STATE, "an image cannot be raw");
+   SIM_REQUIRE(!FIELD(levels) && !FIELD(samples) && !FIELD(auxiliary) &&
+                  !FIELD(line_stride),
+               fault, SURFACE_STATE,
+               "levels, samples, fields and compression are not simulated");
+   SIM_REQUIRE(!line || height == 1, fault, SURFACE_STATE,
+               "a 1D surface has %u rows", height);
+   SIM_REQUIRE(verx10 >= 80 ? FIELD(align_rows) && FIELD(align_columns)
+                            : FIELD(align_rows) <= 1,
+               fault, SURFACE_STATE, "an alignment has a reserved value");
+
+   /* Gen9's 1D surfaces have neither a pitch nor tiles. */
+   const bool one_row = line && verx10 >= 90;
+   if (!one_row && !decode_tiling(gpu, surface, fault))
+      return false;
+
+   const unsigned bytes = sim_format_bytes(surface->format);
+   const unsigned layer_axis = line ? 1 : 2;
+   const bool layered = surface->array || surface->type == SIM_SURFACE_3D;
+
+   surface->extent[0] = width;
+   surface->extent[1] = height;
+   surface->extent[2] = 1;
+   surface->extent[layer_axis] = layered ? depth : 1;
+   surface->byte_steps[0] = bytes;
+   surface->row_steps[1] = 1;
+
+   if (one_row) {
+      surface->byte_steps[1] = FIELD(qpitch) * 4 * bytes;
+      surface->row_steps[1] = 0;
+   } else {
+      surface->row_steps[layer_axis] = layer_rows(gpu, surface, height);
+      SIM_REQUIRE(surface->pitch >= width * bytes || (height == 1 && depth == 1),
+                  fault, SURFACE_STATE, "pitch %u is less than a row",
+                  surface->pitch);
+   }
+
+   surface->first_byte = FIELD(x_offset) * 4 * bytes +
+                         FIELD(first_layer) * surface->byte_steps[layer_axis];
+   surface->first_row = FIELD(y_offset) * (verx10 >= 80 ? 4 : 2) +
+                        FIELD(first_layer) * surface->row_steps[layer_axis];
+
+   uint64_t byte = surface->first_byte, row = surface->first_row;
+   for (unsigned i = 0; i < 3; i++) {
+      byte += (surface->extent[i] - 1ull) * surface->byte_steps[i];
+      row += (surface->extent[i] - 1ull) * surface->row_steps[i];
+   }
+   surface->size =
+      sim_tiled_offset(surface->tiling, surface->pitch, byte, row) + bytes;
+   return true;
+}
+
+bool
+sim_surface_decode(const struct sim_bindings *bindings,
+                   struct sim_surface *surface, struct eu_fault *fault)
+{
+   const struct sim_gpu *gpu = bindings->gpu;
+
+   surface->type = FIELD(type);
+   if (surface->type == SIM_SURFACE_NULL)
+      return true;
+
+   surface->array = FIELD(array);
+   surface->mocs = FIELD(mocs);
+   surface->address = FIELD(address) & BITFIELD64_MASK(48);
+   surface->pitch = FIELD(pitch_less_one) + 1;
+   surface->mapping = eu_find_mapping(bindings->memory, surface->address);
+   surface->format = sim_format_find(FIELD(format));
+   for (unsigned i = 0; i < 4; i++) {
+      surface->selects[i] =
+         gpu->target.verx10 >= 75
+            ? sim_field(gpu, surface->dwords, SIM_SURFACE_select_red + i)
+            : 4 + i;
+   }
+
+   SIM_REQUIRE(surface->format || FIELD(format) == SIM_FORMAT_RAW, fault,
+               SURFACE_STATE, "format 0x%x is unknown or not simulated",
+               (unsigned)FIELD(format));
+   if (!sim_structure_check(gpu, SIM_SURFACE, surface->dwords, fault))
+      return false;
+
+   if (surface->type == SIM_SURFACE_BUFFER)
+      return decode_buffer(gpu, surface, fault);
+   SIM_REQUIRE(surface->type <= SIM_SURFACE_3D, fault, SURFACE_STATE,
+               "type %u is not simulated", surface->type);
+   return decode_image(gpu, surface, fault);
+}
+
+bool
+sim_surface_copy(const struct sim_send *send, uint64_t byte, uint64_t row,
+                 uint8_t *data, unsigned size, bool write)
+{
+   const struct sim_surface *surface = send->surface;
+   const struct eu_mapping *mapping = surface->mapping;
+   const uint64_t address =
+      surface->address + sim_tiled_offset(surface->tiling, surface->pitch,
+                                          surface->first_byte + byte,
+                                          surface->first_row + row);
+
+   if (likely(mapping && address + size <= mapping->address + mapping->size &&
+              !(write && mapping->read_only))) {
+      uint8_t *host = mapping->host + (address - mapping->address);
+
+      memcpy(write ? host : data, write ? data : host, size);
+      return true;
+   }
+
+   const struct eu_memory *memory = send->bindings->memory;
+   return write ? sim_memory_write(memory, address, data, size, send->fault)
+                : sim_memory_read(memory, address, data, size, send->fault);
+}
+
+static bool
+copy_texel(const struct sim_send *send, const int32_t at[3], uint8_t *data,
+           bool write)
+{
+   const struct sim_surface *surface = send->surface;
+   uint64_t byte = 0, row = 0;
+
+   if (!sim_surface_holds(surface, at))
+      return true;
+
+   for (unsigned i = 0; i < 3; i++) {
+      byte += (uint64_t)at[i] * surface->byte_steps[i];
+      row += (uint64_t)at[i] * surface->row_steps[i];
+   }
+   return sim_surface_copy(send, byte, row, data,
+                           sim_format_bytes(surface->format), write);
+}
+
+bool
+sim_texel_read(const struct sim_send *send, const int32_t at[3],
+               union sim_color *color)
+{
+   const struct sim_format *format = send->surface->format;
+   uint8_t bytes[SIM_MAX_TEXEL_BYTES] = {0};
+
+   if (!copy_texel(send, at, bytes, false))
+      return false;
+   *color = format ? sim_format_unpack(format, bytes) : (union sim_color){0};
+   return true;
+}
+
+bool
+sim_texel_write(const struct sim_send *send, const int32_t at[3],
+                union sim_color color)
+{
+   uint8_t bytes[SIM_MAX_TEXEL_BYTES];
+
+   if (!send->surface->format)
+      return true;
+   sim_format_pack(send->surface->format, color, bytes);
+   return copy_texel(send, at, bytes, true);
+}
