@@ -48,8 +48,6 @@ dump_ir(const struct gen_shader *shader, char **dump)
    if (!u_memstream_open(&stream, &text, &size))
       return;
 
-   fprintf(u_memstream_get(&stream), "kernel %s, SIMD%u\n",
-           shader->kernel->name, shader->simd_width);
    gen_print_shader(shader, u_memstream_get(&stream));
    u_memstream_close(&stream);
    ralloc_strcat(dump, text);
@@ -82,6 +80,8 @@ compile_ir(struct gen_shader *shader, void *mem_ctx, char **dump)
 
    if (dump)
       dump_ir(shader, dump);
+   if (CRULLER_DEBUG(IR))
+      gen_print_shader(shader, stderr);
    if (!shader->error && should_validate())
       gen_validate_allocation(shader);
    if (shader->error)
@@ -107,6 +107,8 @@ gen_compile(const struct gen_compile_options *options, nir_shader *nir,
 
    if (options->dump & GEN_DUMP_NIR)
       ralloc_strcat(dump, nir_shader_as_str(nir, nir));
+   if (CRULLER_DEBUG(NIR))
+      nir_print_shader(nir, stderr);
 
    const unsigned width = gen_nir_choose_width(nir, &context, forced_width());
    struct gen_shader *shader = gen_select(nir, context.isa, kernel, width);

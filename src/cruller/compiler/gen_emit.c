@@ -200,7 +200,7 @@ static void
 validate_insts(const struct gen_emitter *e)
 {
    for (unsigned i = 0; i < gen_emit_count(e); i++) {
-      const char *rule = isa_validate(e->shader->isa, gen_emitted(e, i),
+      const char *rule = isa_validate_cautiously(e->shader->isa, gen_emitted(e, i),
                                       i ? gen_emitted(e, i - 1) : NULL);
 
       if (rule) {

@@ -91,6 +91,9 @@ gen_print_instr(const struct gen_instr *instr, FILE *file)
 void
 gen_print_shader(const struct gen_shader *shader, FILE *file)
 {
+   fprintf(file, "kernel %s, SIMD%u\n", shader->kernel->name,
+           shader->simd_width);
+
    gen_foreach_block(shader, block) {
       fprintf(file, "block %u:\n", block->index);
 

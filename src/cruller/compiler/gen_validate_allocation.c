@@ -206,23 +206,30 @@ follow_end(struct check *c, const struct gen_block *block, uint32_t waits_for,
 
    if (end->op == GEN_OP_IF)
       follow(c, index, block->successors[1]->index, waits_for, contents);
-   else if (empty)
+   else if (empty && waits_for != index + 1)
       follow_end(c, &c->shader->blocks[exits->join], waits_for, contents, true);
+}
+
+static const struct gen_instr *
+first_marker(const struct check *c, const struct gen_block *block)
+{
+   const struct exits *exits = &c->exits[block->index];
+
+   return exits->jump ? exits->jump : exits->end;
 }
 
 static void
 follow_physical(struct check *c, const struct gen_block *block,
                 uint32_t waits_for, const uint32_t *contents)
 {
-   const struct exits *exits = &c->exits[block->index];
-   const struct gen_instr *marker = exits->jump ? exits->jump : exits->end;
+   const struct gen_instr *marker = first_marker(c, block);
 
    if (!marker)
       return;
 
    if (marker->construct->divergent) {
       follow_end(c, block, waits_for, contents,
-                 exits->jump || marker->op == GEN_OP_ELSE);
+                 marker->op >= GEN_OP_BREAK || marker->op == GEN_OP_ELSE);
       return;
    }
 
@@ -250,14 +257,15 @@ run_block(struct check *c, const struct state *state, uint32_t *contents)
       return;
    }
 
-   const struct exits *exits = &c->exits[block->index];
+   const struct gen_instr *marker = first_marker(c, block);
 
    for (unsigned i = 0; i < 2 && block->successors[i]; i++) {
       const uint32_t target = block->successors[i]->index;
 
       meet(c, target, ACTIVE, contents);
-      if (target != block->index + 1 &&
-          (exits->jump || exits->end->op != GEN_OP_END_LOOP))
+
+      if (marker->construct->divergent && marker->op != GEN_OP_END_LOOP &&
+          (target != block->index + 1 || marker->op == GEN_OP_BREAK))
          follow_physical(c, block, target, contents);
    }
 }
