@@ -179,7 +179,9 @@ follow(struct check *c, uint32_t from, uint32_t to, uint32_t waits_for,
       meet(c, to, waits_for, contents);
 }
 
-/* The ways on from the marker that closes a block's branch or loop body. */
+/* The ways on from the marker that closes a block's branch or loop body. After
+ * a jump the thread may be empty of lanes, and pass one such marker after another.
+ */
 static void
 follow_end(struct check *c, const struct gen_block *block, uint32_t waits_for,
            const uint32_t *contents, bool empty)
@@ -206,8 +208,9 @@ follow_end(struct check *c, const struct gen_block *block, uint32_t waits_for,
 
    if (end->op == GEN_OP_IF)
       follow(c, index, block->successors[1]->index, waits_for, contents);
-   else if (empty && waits_for != index + 1)
-      follow_end(c, &c->shader->blocks[exits->join], waits_for, contents, true);
+   else if ((empty || end->op == GEN_OP_ELSE) && waits_for != index + 1)
+      follow_end(c, &c->shader->blocks[exits->join], waits_for, contents,
+                 empty);
 }
 
 static const struct gen_instr *
@@ -229,7 +232,7 @@ follow_physical(struct check *c, const struct gen_block *block,
 
    if (marker->construct->divergent) {
       follow_end(c, block, waits_for, contents,
-                 marker->op >= GEN_OP_BREAK || marker->op == GEN_OP_ELSE);
+                 marker->op >= GEN_OP_BREAK);
       return;
    }
 
