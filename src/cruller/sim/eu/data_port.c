@@ -41,6 +41,14 @@ is_stateless(const struct isa_message *message)
           message->bti == ISA_BTI_STATELESS_NON_COHERENT;
 }
 
+static uint64_t
+address_mask(const struct isa_message *message)
+{
+   if (message->a64)
+      return EU_ADDRESS_MASK;
+   return message->bti == ISA_BTI_SLM ? EU_SLM_ADDRESS_MASK : UINT32_MAX;
+}
+
 static const char *
 find_slm(const struct eu_thread *thread, struct space *space)
 {
@@ -394,10 +402,10 @@ run_scattered(struct transfer *transfer)
          continue;
 
       const uint64_t offset =
-         message->a64
-            ? load64(&addresses[2 * (size_t)lane]) & EU_ADDRESS_MASK
-            : (uint32_t)((addresses[lane] << eu_address_scale(message)) +
-                         effect.offset);
+         (message->a64
+             ? load64(&addresses[2 * (size_t)lane])
+             : (addresses[lane] << eu_address_scale(message)) + effect.offset) &
+         address_mask(message);
 
       if (!run_lane(transfer, lane, offset, data))
          return false;
@@ -449,19 +457,16 @@ run_block(struct transfer *transfer)
    const bool write = transfer->access == EU_ACCESS_WRITE;
    uint32_t *data = write ? request->payload + 8 : request->reply;
    uint32_t mask = write && !message->a64 ? block_mask(request) : UINT16_MAX;
-   uint64_t offset = load64(header) & EU_ADDRESS_MASK;
-
-   if (!message->a64) {
-      offset = (uint32_t)(header[2] * (message->unaligned ? 1 : 16) +
-                          (is_stateless(message) ? header[5] & ~1023u : 0));
-   }
+   const uint64_t offset =
+      (message->a64 ? load64(header)
+                    : header[2] * (message->unaligned ? 1 : 16) +
+                         (is_stateless(message) ? header[5] & ~1023u : 0)) &
+      address_mask(message);
 
    if (!check_alignment(transfer, -1, offset, message->unaligned ? 4 : 16))
       return false;
 
-   /* The rest of a single OWord's register is undefined. */
-   if (!write && message->count == 1)
-      eu_poison(data, ISA_REG_BYTES);
+   /* IGC keeps values in the other half of a single OWord's register. */
    if (message->high) {
       data += 4;
       mask = (mask >> 4 & 0xf) * 0x1111;

@@ -38,6 +38,9 @@
 #define EU_ADDRESS_MASK BITFIELD64_MASK(48)
 #define EU_ACC_CHANNELS 32
 
+/* Higher bits are ignored: IGC puts local variables at 0x10000000. */
+#define EU_SLM_ADDRESS_MASK 0xffffu
+
 enum eu_cr0 {
    EU_CR0_ALTERNATE = 1 << 0,
    EU_CR0_ACC_DISABLE = 1 << 1,

@@ -68,6 +68,11 @@ try_window(struct eu_thread *thread, const struct eu_op *op, enum place place,
       offsets->high = (load_vector(addresses + 32) << send->scale) + added;
    }
 
+   if (place == PLACE_SLM) {
+      offsets->low &= EU_SLM_ADDRESS_MASK;
+      offsets->high &= EU_SLM_ADDRESS_MASK;
+   }
+
    /* Disabled lanes go to the start, which is safe to read. */
    if (reach->mask != UINT16_MAX) {
       offsets->low &= spread(reach->mask, 4);

@@ -113,12 +113,13 @@ test_blocks(void)
    m->dispatch.right_mask = 0x05;
    m->in[1].ud[2] = 4;
    m->in[5].ud[2] = 20;
+   m->in[9].ud[4] = 77;
    SEND(m, 20, 1, BLOCK_READ, .header = true, .count = 2);
-   SEND(m, 21, 1, BLOCK_READ, .header = true, .count = 1, .unaligned = true);
+   SEND(m, 9, 1, BLOCK_READ, .header = true, .count = 1, .unaligned = true);
    SEND(m, 0, 5, BLOCK_WRITE, .header = true, .count = 2);
    CHECK_RUNS(m);
    CHECK_DWORDS(&m->out[20], 1016, 1017, 1018, 1019, 1020, 1021, 1022, 1023);
-   CHECK_DWORDS(&m->out[21], 1001, 1002, 1003, 1004, POISON);
+   CHECK_DWORDS(&m->out[9], 1001, 1002, 1003, 1004, 77);
    CHECK_DWORDS(&m->buffer[80], 0, 1081, 0, 1083, 1084);
 }
 
@@ -185,7 +186,7 @@ start_slm(struct cruller_target target)
 {
    struct machine *m = start(target);
 
-   SET(m->in[1].ud, 0, 4092, 4096);
+   SET(m->in[1].ud, 0, 0x10000ffc, 4096);
    SEND(m, 20, 1, UNTYPED_READ, DWORDS, .bti = ISA_BTI_SLM);
    SEND(m, 0, 1, UNTYPED_WRITE, DWORDS, .bti = ISA_BTI_SLM);
    return m;
