@@ -46,8 +46,9 @@ unsigned gen_nir_binding(const struct gen_nir_context *context,
  */
 bool gen_nir_split_input(nir_shader *nir);
 
-/* Turns them into load_push_constant, whose base is a byte of the thread's
- * payload, or into loads from the input block's surface.
+/* Turns them into loads from the input block's surface, or from the thread's
+ * payload: load_push_constant, and load_uniform where there is an index. Their
+ * base is then a byte of the registers.
  */
 bool gen_nir_push_input(nir_shader *nir, const struct gen_nir_context *context);
 

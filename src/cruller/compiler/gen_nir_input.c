@@ -27,19 +27,34 @@ load_dword(nir_builder *b, unsigned offset)
                            .range = 4, .dest_type = nir_type_uint32);
 }
 
+/* Finding a byte within its dword takes an offset from a dword's start. */
+static void
+align_base(nir_builder *b, nir_intrinsic_instr *load)
+{
+   const unsigned skew = nir_intrinsic_base(load) % 4;
+
+   nir_src_rewrite(&load->src[0], nir_iadd_imm(b, load->src[0].ssa, skew));
+   nir_intrinsic_set_base(load, nir_intrinsic_base(load) - (int)skew);
+   nir_intrinsic_set_range(load, MIN2(nir_intrinsic_range(load), INT32_MAX) + skew);
+}
+
 static bool
 split_constant_load(nir_builder *b, nir_intrinsic_instr *load, void *data)
 {
-   if (load->intrinsic != nir_intrinsic_load_kernel_input ||
-       !nir_src_is_const(load->src[0]))
+   if (load->intrinsic != nir_intrinsic_load_kernel_input)
       return false;
+
+   b->cursor = nir_before_instr(&load->instr);
+
+   if (!nir_src_is_const(load->src[0])) {
+      align_base(b, load);
+      return true;
+   }
 
    const unsigned start =
       nir_intrinsic_base(load) + nir_src_as_uint(load->src[0]);
    const unsigned bytes = load->def.bit_size / 8;
    nir_def *components[NIR_MAX_VEC_COMPONENTS];
-
-   b->cursor = nir_before_instr(&load->instr);
 
    for (unsigned i = 0; i < load->def.num_components; i++) {
       const unsigned offset = start + i * bytes;
@@ -156,22 +171,20 @@ lower_load(nir_builder *b, nir_intrinsic_instr *load, void *data)
       return false;
 
    const unsigned bytes = (end - first) * 4;
-   const int skew = nir_intrinsic_base(load) - (int)first * 4;
+   const int base = ISA_REG_BYTES + push->slots[first] * 4;
    nir_def *value;
 
    b->cursor = nir_before_instr(&load->instr);
 
-   if (push->slots[first] != NOT_PUSHED &&
-       push->slots[end - 1] == push->slots[first] + end - 1 - first) {
+   if (push->slots[first] != NOT_PUSHED && bytes == 4) {
+      value = nir_load_push_constant(b, 1, 32, nir_imm_int(b, 0), .base = base,
+                                     .range = bytes);
+   } else if (push->slots[first] != NOT_PUSHED &&
+              push->slots[end - 1] == push->slots[first] + end - 1 - first) {
       /* A stray index must not take the address out of the registers. */
-      nir_def *index =
-         bytes == 4 ? nir_imm_int(b, 0)
-                    : nir_umin_imm(b, nir_iadd_imm(b, load->src[0].ssa, skew),
-                                   bytes - 4);
-
-      value = nir_load_push_constant(
-         b, 1, 32, index, .base = ISA_REG_BYTES + push->slots[first] * 4,
-         .range = bytes);
+      value = nir_load_uniform(b, 1, 32,
+                               nir_umin_imm(b, load->src[0].ssa, bytes - 4),
+                               .base = base, .range = bytes);
    } else {
       value = nir_load_ssbo(
          b, 1, 32,

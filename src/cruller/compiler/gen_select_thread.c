@@ -99,19 +99,6 @@ read_pushed(struct gen_select *s, struct gen_ref index, unsigned first,
 }
 
 static struct gen_ref
-select_push(struct gen_select *s, nir_intrinsic_instr *intrinsic)
-{
-   const unsigned first = nir_intrinsic_base(intrinsic);
-
-   if (nir_src_is_const(intrinsic->src[0]))
-      return gen_fixed(ISA_TYPE_UD, first + nir_src_as_uint(intrinsic->src[0]),
-                       0);
-
-   return read_pushed(s, gen_get_src(s, intrinsic->src[0], 0), first,
-                      nir_intrinsic_range(intrinsic));
-}
-
-static struct gen_ref
 send_fence(struct gen_select *s, unsigned bti, bool render_cache)
 {
    const struct gen_builder b = gen_unmasked(s->b, 8);
@@ -212,7 +199,14 @@ gen_select_thread(struct gen_select *s, nir_intrinsic_instr *intrinsic)
       return true;
 
    case nir_intrinsic_load_push_constant:
-      gen_set(s, def, 0, select_push(s, intrinsic));
+      gen_set(s, def, 0, gen_fixed(ISA_TYPE_UD, nir_intrinsic_base(intrinsic), 0));
+      return true;
+
+   case nir_intrinsic_load_uniform:
+      gen_set(s, def, 0,
+              read_pushed(s, gen_get_src(s, intrinsic->src[0], 0),
+                          nir_intrinsic_base(intrinsic),
+                          nir_intrinsic_range(intrinsic)));
       return true;
 
    case nir_intrinsic_barrier:
