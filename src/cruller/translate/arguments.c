@@ -272,7 +272,7 @@ argument_base(const struct cruller_arg *arg, unsigned index)
 {
    switch (arg->kind) {
    case CRULLER_ARG_VALUE:
-      return (struct base){BASE_INPUT};
+      return (struct base){BASE_INPUT, index};
    case CRULLER_ARG_GLOBAL:
    case CRULLER_ARG_CONSTANT:
       return (struct base){BASE_BUFFER, index};
@@ -307,9 +307,11 @@ translate_arguments(struct translator *t)
 {
    const struct cruller_kernel *kernel = t->kernel;
 
+   t->last_input = translate_array(t, unsigned, kernel->num_args);
    for (unsigned i = 0; i < kernel->num_args; i++) {
       LLVMValueRef argument = LLVMGetParam(t->function, i);
 
+      t->last_input[i] = i;
       if (type_is_pointer(LLVMTypeOf(argument)))
          translate_value(t, argument)->base =
             argument_base(&kernel->args[i], i);
@@ -321,7 +323,7 @@ translate_arguments(struct translator *t)
       LLVMValueRef argument = LLVMGetParam(t->function, i);
       LLVMTypeRef type = LLVMTypeOf(argument);
       struct access slot = {
-         .pointer = {{BASE_INPUT}, nir_imm_int(t->b, kernel->args[i].offset)},
+         .pointer = {{BASE_INPUT, i}, nir_imm_int(t->b, 0)},
          .alignment = MAX2(kernel->args[i].alignment, 4),
       };
 

@@ -83,11 +83,10 @@ copy_in_loop(struct translator *t, const struct copy *copy, nir_def *start,
 {
    nir_builder *b = t->b;
    nir_phi_instr *phi = nir_phi_instr_create(b->shader);
+   nir_loop *loop = nir_push_loop(b);
 
    nir_def_init(&phi->instr, &phi->def, 1, 32);
-   nir_phi_instr_add_src(phi, nir_cursor_current_block(b->cursor), start);
-
-   nir_loop *loop = nir_push_loop(b);
+   nir_phi_instr_add_src(phi, block_before(loop), start);
    nir_break_if(b, nir_uge(b, &phi->def, end));
 
    nir_def *offset = &phi->def, *next = nir_iadd_imm(b, offset, step);

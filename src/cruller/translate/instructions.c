@@ -286,6 +286,22 @@ has_effect(LLVMValueRef instruction)
    }
 }
 
+/* Follows a few steps of a pointer, so that a dead one takes no memory. */
+static bool
+is_dead(LLVMValueRef instruction, unsigned depth)
+{
+   if (LLVMGetFirstUse(instruction) &&
+       (!depth || !type_is_pointer(LLVMTypeOf(instruction))))
+      return false;
+
+   translate_foreach_use(use, instruction) {
+      LLVMValueRef user = LLVMGetUser(use);
+      if (LLVMIsAPHINode(user) || !is_dead(user, depth - 1))
+         return false;
+   }
+   return !has_effect(instruction);
+}
+
 /* Phis and terminators are the structurizer's. */
 void
 translate_instruction(struct translator *t, LLVMValueRef instruction)
@@ -293,8 +309,7 @@ translate_instruction(struct translator *t, LLVMValueRef instruction)
    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
    nir_def **parts = NULL;
 
-   if (opcode == LLVMPHI ||
-       (!LLVMGetFirstUse(instruction) && !has_effect(instruction)))
+   if (opcode == LLVMPHI || is_dead(instruction, 4))
       return;
 
    t->instruction = instruction;

@@ -103,8 +103,14 @@ create_access(struct translator *t, struct access access, enum access_kind kind)
                               access.offset % access.alignment);
    if (nir_intrinsic_has_access(intr) && access.is_volatile)
       nir_intrinsic_set_access(intr, ACCESS_VOLATILE | ACCESS_COHERENT);
-   if (nir_intrinsic_has_range(intr))
-      nir_intrinsic_set_range(intr, ~0u);
+   if (base.kind == BASE_INPUT) {
+      const struct cruller_arg *first = &t->kernel->args[base.arg];
+      const struct cruller_arg *last =
+         &t->kernel->args[t->last_input[base.arg]];
+
+      nir_intrinsic_set_base(intr, (int)first->offset);
+      nir_intrinsic_set_range(intr, last->offset + last->size - first->offset);
+   }
    return intr;
 }
 

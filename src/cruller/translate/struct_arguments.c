@@ -6,13 +6,13 @@
 /*
  * Structs passed by value are read where they are, in the input block.
  *
- * A pointer into one is an offset in that block, whichever argument it came
- * from, so a phi or select of two needs no care. Constant offsets fold into
- * the load, which the backend serves from pushed registers.
+ * Pointers that meet in phis, selects and comparisons form a web. All in a web
+ * are offsets from its first argument, so one that may point into either of
+ * two needs no care. Constant offsets fold into the load, which the backend
+ * serves from pushed registers; others index the registers of the whole web.
  *
- * That needs every pointer that it may meet to be of the same kind, and all to
- * be used only for reading. Otherwise each struct in that web of pointers gets
- * a copy in private memory.
+ * If a web has any other pointer, or is used for more than reading, each of
+ * its structs gets a copy in private memory.
  */
 
 #include "translator.h"
@@ -89,23 +89,32 @@ needs_copy(struct translator *t, struct web *web)
    return copy;
 }
 
-/* Changes the base of those that need a copy from the input to private. */
+/* Each argument starts as a BASE_INPUT of its own. */
 void
 translate_trace_struct_arguments(struct translator *t)
 {
    for (unsigned i = 0; i < t->kernel->num_args; i++) {
       LLVMValueRef argument = LLVMGetParam(t->function, i);
-      if (!is_struct_argument(t, argument))
+      if (!is_struct_argument(t, argument) ||
+          translate_value(t, argument)->base.arg != i)
          continue;
 
       struct web web = {.members = _mesa_pointer_set_create(t->mem_ctx)};
       util_dynarray_init(&web.worklist, web.members);
       add(&web, argument);
 
-      /* The others in its web will find that this one is private. */
-      if (needs_copy(t, &web))
-         translate_value(t, argument)->base.kind = BASE_PRIVATE;
+      struct base base = needs_copy(t, &web) ? (struct base){BASE_PRIVATE}
+                                             : (struct base){BASE_INPUT, i};
 
+      for (unsigned j = i; j < t->kernel->num_args; j++) {
+         LLVMValueRef other = LLVMGetParam(t->function, j);
+
+         if (is_struct_argument(t, other) &&
+             _mesa_set_search(web.members, other)) {
+            translate_value(t, other)->base = base;
+            t->last_input[i] = j;
+         }
+      }
       _mesa_set_destroy(web.members, NULL);
    }
 }
@@ -113,20 +122,18 @@ translate_trace_struct_arguments(struct translator *t)
 nir_def *
 translate_struct_argument(struct translator *t, unsigned index)
 {
-   const struct cruller_arg *arg = &t->kernel->args[index];
-   struct access slot = {
-      .pointer = {{BASE_INPUT}, nir_imm_int(t->b, arg->offset)},
-      .alignment = MAX2(arg->alignment, 4),
-   };
+   const struct cruller_arg *args = t->kernel->args, *arg = &args[index];
+   struct base base =
+      translate_value(t, LLVMGetParam(t->function, index))->base;
 
-   if (is_struct_argument(t, LLVMGetParam(t->function, index)))
-      return slot.pointer.def;
+   if (base.kind == BASE_INPUT)
+      return nir_imm_int(t->b, arg->offset - args[base.arg].offset);
 
-   unsigned offset = translate_place_private(t, arg->size, slot.alignment);
-   struct access copy = {
-      .pointer = {{BASE_PRIVATE}, nir_imm_int(t->b, offset)},
-      .alignment = slot.alignment,
-   };
+   unsigned alignment = MAX2(arg->alignment, 4);
+   unsigned offset = translate_place_private(t, arg->size, alignment);
+   struct access slot = {{{BASE_INPUT, index}, nir_imm_int(t->b, 0)},
+                         alignment};
+   struct access copy = {{base, nir_imm_int(t->b, offset)}, alignment};
 
    memory_copy(t, copy, slot, nir_imm_int(t->b, arg->size));
    return copy.pointer.def;

@@ -388,8 +388,11 @@ export_value(struct structurizer *s, struct node *node,
    if (depth == node->loop_depth)
       return;
 
-   /* The parts get a new home, since other values may share the old one. */
    struct value *value = translate_value(t, instruction);
+   if (!value->parts)
+      return;
+
+   /* The parts get a new home, since other values may share the old one. */
    unsigned count = type_num_parts(t, LLVMTypeOf(instruction));
    struct exported *exports = translate_array(t, struct exported, count);
    nir_def **parts = translate_parts(t, count);
@@ -457,7 +460,7 @@ emit_loop(struct structurizer *s, struct node *loop)
    for (unsigned i = 0; i < count; i++) {
       phis[i] = nir_phi_instr_create(s->b->shader);
       nir_def_init(&phis[i]->instr, &phis[i]->def, 1, inputs[i]->bit_size);
-      nir_phi_instr_add_src(phis[i], before.block, *inputs[i]->home);
+      nir_phi_instr_add_src(phis[i], block_before(nloop), *inputs[i]->home);
       *inputs[i]->home = &phis[i]->def;
    }
 

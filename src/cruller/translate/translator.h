@@ -56,7 +56,7 @@ enum base_kind {
 struct base {
    enum base_kind kind;
 
-   /* Of BASE_BUFFER. */
+   /* Of BASE_BUFFER; of BASE_INPUT, the first that the pointer may reach. */
    unsigned arg;
 };
 
@@ -103,6 +103,9 @@ struct translator {
 
    /* Global variable -> offset in SLM. */
    struct hash_table *locals;
+
+   /* For each argument that is a BASE_INPUT, the last that it stands for. */
+   unsigned *last_input;
 
    bool writes_untraced;
    unsigned line;
@@ -183,6 +186,13 @@ static inline bool
 starts_with(const char *string, const char *prefix)
 {
    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+/* Not always the block in which the cursor was when the loop was added. */
+static inline nir_block *
+block_before(nir_loop *loop)
+{
+   return nir_cf_node_as_block(nir_cf_node_prev(&loop->cf_node));
 }
 
 /* translate.c */

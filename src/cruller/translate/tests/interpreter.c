@@ -12,7 +12,7 @@
 #include "nir_constant_expressions.h"
 
 #define MAX_STEPS 2000000
-#define GARBAGE 0xa5
+#define GARBAGE   0xa5
 
 typedef nir_const_value vector[NIR_MAX_VEC_COMPONENTS];
 
@@ -84,7 +84,10 @@ locate(const struct machine *m, nir_intrinsic_instr *intr, const nir_src *src)
       return m->shared + number(m, src[0]);
    if (strstr(name, "scratch"))
       return m->scratch + number(m, src[0]);
-   return m->memory->input + number(m, src[0]);
+
+   if (number(m, src[0]) >= nir_intrinsic_range(intr))
+      CHECK_MSG(false, "%s: an input is out of its range", m->kernel->name);
+   return m->memory->input + nir_intrinsic_base(intr) + number(m, src[0]);
 }
 
 static void
@@ -138,6 +141,8 @@ run_intrinsic(struct machine *m, nir_intrinsic_instr *intr)
    uint64_t offset = number(m, *nir_get_io_offset_src(intr));
    size_t size = data->bit_size / 8;
 
+   if (nir_intrinsic_has_base(intr))
+      offset += nir_intrinsic_base(intr);
    if (offset % nir_intrinsic_align_mul(intr) !=
        nir_intrinsic_align_offset(intr))
       CHECK_MSG(false, "%s: an access is misaligned", m->kernel->name);

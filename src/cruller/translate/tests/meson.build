@@ -7,7 +7,10 @@ libtranslate_harness = static_library(
   dependencies : idep_cruller_translate,
 )
 
-foreach name : ['integers', 'narrowing', 'random_graphs']
+foreach name : [
+  'behaviours', 'integers', 'interface', 'narrowing', 'random_graphs',
+  'structure',
+]
   test(
     'translate-' + name.replace('_', '-'),
     executable(

@@ -98,13 +98,13 @@ expand(char **text, const char *pattern, unsigned width)
    }
 }
 
-/* LLVM cannot divide more than 128 bits, and is slow on long vectors. */
+/* LLVM cannot divide more than 128 bits, which its funnel shifts do too. */
 static bool
 host_can_compile(const char *body, unsigned width)
 {
    if (strstr(body, "x i1>"))
       return width == 8 || width == 16 || width == 32 || width == 64;
-   return width <= 128 || !strstr(body, "%d");
+   return width <= 128 || !(strstr(body, "%d") || strstr(body, "fsh"));
 }
 
 static void

@@ -13,7 +13,7 @@
 #define NUM_INPUTS 8
 #define NUM_VALUES 28
 
-#define emit(...) ralloc_asprintf_append(text, __VA_ARGS__)
+#define emit(...)   ralloc_asprintf_append(text, __VA_ARGS__)
 #define pick(array) (array)[test_random(seed) % ARRAY_SIZE(array)]
 
 static const char *

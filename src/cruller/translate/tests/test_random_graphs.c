@@ -11,7 +11,7 @@
 #include "harness.h"
 
 #define NUM_VARIABLES 4
-#define MAX_BLOCKS 24
+#define MAX_BLOCKS    24
 
 struct generator {
    uint64_t seed;
