@@ -44,6 +44,10 @@ void eu_write_implicit_acc(struct eu_lanes *lanes);
 /* The type of a source's elements, vector immediates expanded. */
 enum isa_type eu_element_type(const struct isa_operand *operand);
 
+/* The nibble of a vector immediate that each of eight lanes takes. */
+uint32_t eu_vector_nibbles(const struct isa_inst *inst,
+                           const struct isa_operand *src);
+
 /* general_integer.c and general_float.c each fill `dst`, `acc` and `condition`
  * for the lanes in the mask, by the kind of the sources.
  */

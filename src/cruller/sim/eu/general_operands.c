@@ -39,10 +39,26 @@ extend(uint64_t bits, enum isa_type type)
              : bits;
 }
 
-static uint64_t
-immediate_element(const struct isa_operand *src, unsigned lane)
+/* The nibbles are eight words that line up with the destination's bytes, so
+ * dwords take every other one. IGC spreads its constants to suit.
+ */
+uint32_t
+eu_vector_nibbles(const struct isa_inst *inst, const struct isa_operand *src)
 {
-   const uint32_t nibble = src->imm >> lane % 8 * 4 & 0xf;
+   const unsigned words = DIV_ROUND_UP(
+      isa_type_bytes(inst->dst.type) * MAX2(inst->dst.hstride, 1), 2);
+   uint32_t nibbles = 0;
+
+   for (unsigned lane = 0; lane < 8; lane++)
+      nibbles |= (src->imm >> lane * words % 8 * 4 & 0xf) << lane * 4;
+   return nibbles;
+}
+
+static uint64_t
+immediate_element(const struct isa_inst *inst, const struct isa_operand *src,
+                  unsigned lane)
+{
+   const uint32_t nibble = eu_vector_nibbles(inst, src) >> lane % 8 * 4 & 0xf;
    const uint32_t byte = src->imm >> lane % 4 * 8 & 0xff;
 
    switch (src->type) {
@@ -265,7 +281,7 @@ eu_read_source(struct eu_lanes *lanes, unsigned index)
 
    u_foreach_bit(lane, lanes->mask) {
       if (src->file == ISA_FILE_IMM) {
-         values[lane] = immediate_element(src, lane);
+         values[lane] = immediate_element(inst, src, lane);
       } else if (isa_is_arf(src, ISA_ARF_ACC)) {
          values[lane] =
             read_acc(lanes->thread, type, acc_channel(inst, src, lane));

@@ -184,7 +184,7 @@ fetch(struct lowering *l, const struct isa_operand *src)
    l->wide = false;
    if (src->type == ISA_TYPE_V || src->type == ISA_TYPE_UV) {
       result = unary(l, eu_quick_nibbles, immediate(0));
-      last_op(l)->field.mask = src->imm;
+      last_op(l)->field.mask = eu_vector_nibbles(l->inst, src);
       last_op(l)->field.sign = src->type == ISA_TYPE_V ? 8 : 0;
    } else if (src->file == ISA_FILE_IMM || size == 8 || unit > 8 ||
               !util_is_power_of_two_nonzero(unit) ||

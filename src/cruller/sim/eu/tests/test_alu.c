@@ -54,7 +54,8 @@ test_conversions(void)
    EMIT(m, MOV, 8, STRIDED(23, 0, 4, B), R(2, D))->saturate = true;
    EMIT(m, MOV, 8, R(23, D), STRIDED(23, 0, 4, B));
    EMIT(m, MOV, 8, R(24, F), R(1, F))->saturate = true;
-   EMIT(m, MOV, 8, R(25, D), IMM(0xf8765210, V))->dst = STRIDED(25, 0, 1, W);
+   EMIT(m, MOV, 8, R(25, W), IMM(0xf8765210, V));
+   EMIT(m, MOV, 4, R(27, UD), IMM(0x0c080400, UV));
    EMIT(m, MOV, 4, R(26, F), IMM(0x7fb03000, VF));
    CHECK_RUNS(m);
    CHECK_DWORDS(&m->out[20], 0, INT32_MAX, INT32_MIN, INT32_MAX, -1, 1, 300, 0);
@@ -63,6 +64,7 @@ test_conversions(void)
    CHECK_DWORDS(&m->out[23], -1, -128, 127, 127, 127, 127, -128, 127);
    CHECK_DWORDS(&m->out[24], 0, 0x3f800000, 0, 0x3f800000, 0);
    CHECK_DWORDS(&m->out[25], 0x00010000, 0x00050002, 0x00070006, 0xfffffff8);
+   CHECK_DWORDS(&m->out[27], 0, 4, 8, 12);
    CHECK_DWORDS(&m->out[26], 0, fui(1), fui(-1), fui(31));
 }
 
