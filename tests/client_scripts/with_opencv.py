@@ -3,7 +3,7 @@
 
 """OpenCV's filters on a UMat, against its own CPU path."""
 
-# mypy: disable-error-code="import-not-found, import-untyped"
+# mypy: disable-error-code="import-not-found, import-untyped, no-untyped-call"
 
 import os
 from pathlib import Path
