@@ -19,6 +19,7 @@
 #include "util/mesa-sha1.h"
 #include "util/os_file.h"
 #include "util/ralloc.h"
+#include "util/simple_mtx.h"
 
 #include "cruller/util/cruller_debug.h"
 
@@ -168,12 +169,17 @@ write_entry(struct disk_cache *cache, const cache_key key,
    blob_write_bytes(&blob, stored, size);
 
    if (stored && !blob.out_of_memory) {
+      /* Waiting hangs if another put adds a thread to the cache meanwhile. */
+      static simple_mtx_t lock = SIMPLE_MTX_INITIALIZER;
+      simple_mtx_lock(&lock);
+
       /* The cache never replaces an entry, be it stale or damaged. */
       disk_cache_remove(cache, key);
       disk_cache_put(cache, key, blob.data, blob.size, NULL);
 
       /* Its thread would drop the entry if the process ended first. */
       disk_cache_wait_for_idle(cache);
+      simple_mtx_unlock(&lock);
    }
 
    blob_finish(&blob);
