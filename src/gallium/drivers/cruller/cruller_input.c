@@ -234,8 +234,11 @@ buffer_surface(const struct cruller_launcher *launcher, unsigned index)
    if (!resource)
       return cruller_null_surface(launcher->batch);
 
+   const bool shares_lines =
+      resource->shares_lines || (resource->is_host_memory &&
+                                 value->buffer.size % CRULLER_CACHE_LINE_BYTES);
    return cruller_raw_surface(launcher->batch, address, value->buffer.size,
-                              address.writes && resource->shares_lines);
+                              address.writes && shares_lines);
 }
 
 static uint32_t

@@ -16,8 +16,6 @@
 #include "util/u_memory.h"
 #include "util/u_transfer.h"
 
-#define CACHE_LINE_BYTES 64
-
 bool
 cruller_linear_surf_init(const struct isl_device *isl, struct isl_surf *surf,
                          struct isl_surf_init_info info)
@@ -157,7 +155,9 @@ resource_from_user_memory(struct pipe_screen *screen,
       return NULL;
 
    resource->offset = address % CRULLER_PAGE_SIZE;
-   resource->shares_lines = (address | resource->size) % CACHE_LINE_BYTES;
+   resource->is_host_memory = true;
+   resource->shares_lines =
+      (address | resource->size) % CRULLER_CACHE_LINE_BYTES;
 
    return with_bo(resource,
                   cruller_bo_from_user_memory(

@@ -18,6 +18,8 @@
 
 struct cruller_bo;
 
+#define CRULLER_CACHE_LINE_BYTES 64
+
 struct cruller_resource {
    struct pipe_resource base;
    struct cruller_bo *bo;
@@ -29,6 +31,9 @@ struct cruller_resource {
     * write the whole line back, so it must not hold it.
     */
    bool shares_lines;
+
+   /* Then a sub-buffer that ends within a line shares that line too. */
+   bool is_host_memory;
 
    /* Of a texture. */
    struct isl_surf surf;
