@@ -9,23 +9,24 @@ build, so the ones that we use are cut out of the NVPTX build and retargeted.
 
 import argparse
 import hashlib
+import itertools
 import re
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-# Each with its parameters, mangled, where T is the type.
-FROM_LIBCLC = [
-    *(f"{name}:T" for name in "acos acosh acospi asin asinh asinpi".split()),
-    *(f"{name}:T" for name in "atan atanh atanpi cbrt cosh cospi erf".split()),
-    *(f"{name}:T" for name in "erfc expm1 lgamma log1p sinh sinpi".split()),
-    *(f"{name}:T" for name in "tanh tanpi".split()),
-    *"atan2:TT atan2pi:TT hypot:TT lgamma_r:TPi".split(),
-]
-DOUBLES_FROM_LIBCLC = [
-    *(f"{name}:T" for name in "cos exp exp10 exp2 log log10 log2 sin tan".split()),
-    *"pow:TT pown:Ti powr:TT rootn:Ti sincos:TPT".split(),
-]
+# Each name has its mangled parameters, in which T is the type, unless it has one T.
+FROM_LIBCLC = {
+    "fd": """
+        acos acosh acospi asin asinh asinpi atan atan2:TT atan2pi:TT atanh atanpi
+        cbrt cosh cospi expm1 hypot:TT lgamma lgamma_r:TPi log1p sinh sinpi tanh tanpi
+    """,
+    "d": """
+        cos erf erfc exp exp10 exp2 log log10 log2 pow:TT pown:Ti powr:TT rootn:Ti
+        sin sincos:TPT tan
+    """,
+}
 
 # The compiler counts on each function calling no other.
 CLEAN_UP = "sroa,early-cse,simplifycfg<bonus-inst-threshold=6>,instcombine"
@@ -42,9 +43,15 @@ def run(*command: str | Path, text: str | None = None) -> str:
     ).stdout
 
 
-def mangle(entry: str, letter: str) -> str:
-    name, parameters = entry.split(":")
-    return f"_Z{len(name)}{name}{parameters.replace('T', letter)}"
+def mangle(name: str, parameters: str) -> str:
+    return f"_Z{len(name)}{name}{parameters}"
+
+
+def libclc_functions() -> Iterator[tuple[str, str]]:
+    for letters, entries in FROM_LIBCLC.items():
+        for letter, entry in itertools.product(letters, entries.split()):
+            name, _, parameters = entry.partition(":")
+            yield name, (parameters or "T").replace("T", letter)
 
 
 def simplify(module: str) -> str:
@@ -55,20 +62,25 @@ def simplify(module: str) -> str:
     return module.replace(" convergent", " nounwind")
 
 
-def extract_libclc(tools: Path, libclc: Path) -> str:
-    names = [mangle(entry, "f") for entry in FROM_LIBCLC]
-    names += [mangle(entry, "d") for entry in FROM_LIBCLC + DOUBLES_FROM_LIBCLC]
+def extract_libclc(tools: Path, libclc: Path, ours: str) -> str:
+    """A function that we wrap is renamed, to the name that the wrapper calls."""
     module = run(
         tools / "llvm-extract",
-        *(f"--func={name}" for name in names),
+        *(f"--func={mangle(*function)}" for function in libclc_functions()),
         "--rglob=_TBL|^TWO_TO",
         "-S",
         "-o=-",
         libclc,
     )
     module = simplify(module).replace("addrspace(4)", "addrspace(2)")
-    module = re.sub(r"^define (\w+ )*?dso_local", "define spir_func", module, flags=re.M)
-    return re.sub(r"^(@\w+ =) (\w+ )*?dso_local", r"\1 internal", module, flags=re.M)
+    module = re.sub(r"(?m)^define (\w+ )*?dso_local", "define spir_func", module)
+    module = re.sub(r"(?m)^(@\w+ =) (\w+ )*?dso_local", r"\1 internal", module)
+
+    for name, parameters in libclc_functions():
+        wrapped = f"@{mangle(f'__libclc_{name}', parameters)}("
+        if wrapped in ours:
+            module = module.replace(f"@{mangle(name, parameters)}(", wrapped)
+    return module
 
 
 def compile_ours(tools: Path, source: Path) -> str:
@@ -89,10 +101,10 @@ def main() -> None:
     args = parser.parse_args()
     tools = args.clang.parent
 
+    ours = simplify(compile_ours(tools, args.source))
     with tempfile.NamedTemporaryFile("w", suffix=".ll") as libclc:
-        libclc.write(extract_libclc(tools, args.libclc))
+        libclc.write(extract_libclc(tools, args.libclc, ours))
         libclc.flush()
-        ours = simplify(compile_ours(tools, args.source))
         module = run(
             tools / "llvm-link", "-opaque-pointers", "-S", "-", libclc.name, text=ours
         )
@@ -105,7 +117,7 @@ def main() -> None:
         "-unroll-threshold=1000",
         "-disable-simplify-libcalls",
         "-S",
-        text=module,
+        text=re.sub(r"(?m)^define( .*@_Z\d+__libclc_)", r"define internal\1", module),
     )
     run(tools / "llvm-as", "-opaque-pointers", "-o", args.bitcode, text=simplify(module))
 

@@ -5,6 +5,21 @@
 
 /* The common functions, and the math functions that only compare. For T. */
 
+HELPER bool
+is_odd(T x)
+{
+   const T halved = fabs(x) / 2;
+
+   return halved - floor(halved) == (T)0.5;
+}
+
+/* Arithmetic flushes a denormal float, but choosing between values does not. */
+HELPER T
+flushed(T x)
+{
+   return !HAS_DENORMALS && x == 0 ? copysign((T)0, x) : x;
+}
+
 BUILTIN T
 degrees(T x)
 {

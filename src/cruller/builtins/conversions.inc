@@ -20,9 +20,8 @@ rounds_outwards(int mode, bool negative)
 #define FROM_INTEGER(name, T, BITS, precision, S, U, clz)                      \
    HELPER T name(U magnitude, bool negative, int mode)                         \
    {                                                                           \
-      const int excess = max(8 * (int)sizeof(U) - precision -                  \
-                                (int)clz(magnitude | 1),                       \
-                             0);                                               \
+      const int excess =                                                       \
+         max(8 * (int)sizeof(U) - precision - (int)clz(magnitude | 1), 0);     \
       const U kept = magnitude >> excess << excess;                            \
       const bool step = kept != magnitude && rounds_outwards(mode, negative);  \
       const T result = as_##T(as_##BITS((T)kept) + step);                      \
@@ -83,13 +82,14 @@ __clc_round_to_f16(float x, int mode)
    /* As integers, which see the denormals that float comparisons do not. */
    const uint wanted = as_uint(x) << 1;
    const uint got = as_uint(__cruller_unpack_half_2x16_split_x(nearest)) << 1;
-   const int step = rounds_outwards(mode, as_int(x) < 0) ? got < wanted
-                                                         : -(got > wanted);
+   const int step =
+      rounds_outwards(mode, as_int(x) < 0) ? got < wanted : -(got > wanted);
 
    return isnan(x) ? nearest : nearest + step;
 }
 
-/* An odd last bit keeps, for the second rounding, that the first was inexact. */
+/* An odd last bit keeps, for the second rounding, that the first was inexact.
+ */
 BUILTIN ushort
 __clc_round_to_f16(double x, int mode)
 {

@@ -40,7 +40,8 @@ round_to_grid(T x, T y, T quotient, T grid)
    const T rounded = (quotient + grid) - grid;
    const T dropped = quotient - rounded;
    const T residual = fma(-y, quotient, x);
-   const bool false_tie = fabs(dropped) == grid * TWO_TO_THE(-MANTISSA_BITS - 1);
+   const bool false_tie =
+      fabs(dropped) == grid * TWO_TO_THE(-MANTISSA_BITS - 1);
 
    return false_tie && dropped * residual > 0 ? quotient + dropped : rounded;
 }
@@ -49,8 +50,8 @@ BUILTIN T
 __clc_divide(T x, T y)
 {
    const T range = IS_DOUBLE ? 0x1p120 : 0x1p40;
-   const bool moderate = max(fabs(x), fabs(y)) < range &&
-                         min(fabs(x), fabs(y)) > 1 / range;
+   const bool moderate =
+      max(fabs(x), fabs(y)) < range && min(fabs(x), fabs(y)) > 1 / range;
    int x_exponent = 0, y_exponent = 0;
 
    if (!moderate) {
@@ -88,8 +89,8 @@ split_fours(T x, private int *exponent)
    const int fours = (EXPONENT_FIELD(normal) - EXPONENT_BIAS) >> 1;
 
    *exponent = fours - (denormal ? 32 : 0);
-   return with_top_word(normal,
-                        top_word(normal) - ((uint)fours << (EXPONENT_SHIFT + 1)));
+   return with_top_word(normal, top_word(normal) -
+                                   ((uint)fours << (EXPONENT_SHIFT + 1)));
 }
 
 #if IS_DOUBLE
@@ -108,7 +109,9 @@ rsqrt(double x)
 {
    int exponent;
    const double root = moderate_inverse_root(split_fours(x, &exponent));
-   const double special = x == 0 ? copysign((double)INFINITY, x) : x > 0 ? 0 : NAN;
+   const double special = x == 0  ? copysign((double)INFINITY, x)
+                          : x > 0 ? 0
+                                  : NAN;
 
    return x > 0 && x < INFINITY ? root * TWO_TO_THE(-exponent) : special;
 }
@@ -147,5 +150,7 @@ __clc_square_root(T x)
           : fma(-root, below, reduced) <= 0 ? below
                                             : root;
 
-   return x > 0 && x < INFINITY ? root * TWO_TO_THE(exponent) : x < 0 ? NAN : x;
+   return x > 0 && x < INFINITY ? root * TWO_TO_THE(exponent)
+          : x < 0               ? NAN
+                                : flushed(x);
 }

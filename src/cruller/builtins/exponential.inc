@@ -153,8 +153,9 @@ power(float x, extended y)
    const float fraction =
       (bounded - whole) + (bounded == exponent.high ? exponent.low : 0);
    const int n = (int)whole;
-   const float result = as_float(as_int(small_exp2(fraction)) + (n >> 1 << 23)) *
-                        as_float((n - (n >> 1) + 127) << 23);
+   const float result =
+      as_float(as_int(small_exp2(fraction)) + (n >> 1 << 23)) *
+      as_float((n - (n >> 1) + 127) << 23);
 
    return isnan(exponent.high) ? NAN : result;
 }
@@ -163,12 +164,6 @@ HELPER float
 with_sign_if(float magnitude, float x, bool odd)
 {
    return odd ? copysign(magnitude, x) : magnitude;
-}
-
-HELPER bool
-is_odd(float y)
-{
-   return y * 0.5f - floor(y * 0.5f) == 0.5f;
 }
 
 BUILTIN float

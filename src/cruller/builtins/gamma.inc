@@ -21,10 +21,9 @@ gamma_by_recurrence(T x)
       0x1.3045d662c7b1dp-20, -0x1.b9b2454533d06p-23, 0x1.537297492010dp-28,
       0x1.5f2f08e8f094bp-28);
 #else
-   const float tail =
-      POLYNOMIAL(z, 0x1.2788dp-1f, -0x1.4fcf42p-1f, -0x1.581936p-5f,
-                 0x1.551338p-3f, -0x1.597e7ap-5f, -0x1.3bf5d2p-7f,
-                 0x1.d0f81ep-8f, -0x1.1ae3d8p-10f);
+   const float tail = POLYNOMIAL(
+      z, 0x1.2788dp-1f, -0x1.4fcf42p-1f, -0x1.581936p-5f, 0x1.551338p-3f,
+      -0x1.597e7ap-5f, -0x1.3bf5d2p-7f, 0x1.d0f81ep-8f, -0x1.1ae3d8p-10f);
 #endif
    const T inverse = fma(z, tail, (T)1);
 
@@ -45,9 +44,9 @@ gamma_by_series(T x)
    const T inverse = 1 / magnitude, square = inverse * inverse;
 
 #if IS_DOUBLE
-   const double sum = POLYNOMIAL(square, 1.0 / 12, -1.0 / 360, 1.0 / 1260,
-                                 -1.0 / 1680, 1.0 / 1188, -691.0 / 360360,
-                                 1.0 / 156, -3617.0 / 122400);
+   const double sum =
+      POLYNOMIAL(square, 1.0 / 12, -1.0 / 360, 1.0 / 1260, -1.0 / 1680,
+                 1.0 / 1188, -691.0 / 360360, 1.0 / 156, -3617.0 / 122400);
 #else
    const float sum = POLYNOMIAL(square, 1.0f / 12, -1.0f / 360, 1.0f / 1260);
 #endif

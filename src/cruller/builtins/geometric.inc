@@ -71,14 +71,21 @@ length_scale(T squares, bool inverse)
                                                                                \
    BUILTIN V normalize(V p)                                                    \
    {                                                                           \
-      V scaled = p * length_scale(dot(p, p), false);                           \
-      T squares = dot(scaled, scaled);                                         \
+      const T scale = length_scale(dot(p, p), false);                          \
                                                                                \
-      if (squares == INFINITY) {                                     \
-         scaled = p == INFINITY ? (V)1 : p == -INFINITY ? (V)-1 : p * 0;       \
-         squares = dot(scaled, scaled);                                        \
-      }                                                                        \
-      return scaled * rsqrt(squares == 0 ? 1 : squares);                       \
+      if (scale == 1)                                                          \
+         return p * rsqrt(dot(p, p));                                          \
+                                                                               \
+      if (dot(p * scale, p * scale) == INFINITY)                               \
+         p = (p == INFINITY    ? (V)1                                          \
+              : p == -INFINITY ? (V)-1                                         \
+                               : p * 0) *                                      \
+             length_scale((T)INFINITY, true);                                  \
+                                                                               \
+      /* Scaling down comes last, or small parts would be lost. */             \
+      const T squares = dot(p * scale, p * scale);                             \
+      return p * max(scale, (T)1) * rsqrt(squares == 0 ? 1 : squares) *        \
+             min(scale, (T)1);                                                 \
    }
 
 LENGTHS(T2)

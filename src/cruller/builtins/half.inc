@@ -11,6 +11,19 @@ nan(ushort code)
    return as_half((ushort)(code | 0x7e00));
 }
 
+/* The product is exact in a float. The sum is rounded to odd, so that rounding
+ * it again does no harm.
+ */
+BUILTIN half
+fma(half x, half y, half z)
+{
+   const float product = (float)x * y, sum = product + z;
+   const float part = sum - product;
+   const float error = (product - (sum - part)) + (z - part);
+
+   return as_float((as_uint(sum) - (error * sum < 0)) | (fabs(error) > 0));
+}
+
 BUILTIN half
 fract(half x, private half *whole)
 {
@@ -25,7 +38,7 @@ BUILTIN half
 nextafter(half x, half y)
 {
    const float from = x, to = y;
-   const ushort bits = from == 0 ? (as_ushort(y) & 0x8000) | 1
+   const ushort bits = from == 0                   ? (as_ushort(y) & 0x8000) | 1
                        : (to > from) == (from > 0) ? as_ushort(x) + 1
                                                    : as_ushort(x) - 1;
 
@@ -59,7 +72,8 @@ nextafter(half x, half y)
 #define HALF_CROSS(n)                                                          \
    BUILTIN half##n cross(half##n p, half##n q)                                 \
    {                                                                           \
-      return __builtin_convertvector(cross(WIDEN(n, p), WIDEN(n, q)), half##n); \
+      return __builtin_convertvector(cross(WIDEN(n, p), WIDEN(n, q)),          \
+                                     half##n);                                 \
    }
 
 HALF_GEOMETRY(2)

@@ -19,6 +19,7 @@
 #include "divide.inc"
 #include "gamma.inc"
 #include "geometric.inc"
+#include "libclc_edges.inc"
 #include "parts.inc"
 #include "remainder.inc"
 
@@ -30,10 +31,12 @@
 #include "divide.inc"
 #include "gamma.inc"
 #include "geometric.inc"
+#include "libclc_edges.inc"
 #include "parts.inc"
 #include "remainder.inc"
 
 #include "conversions.inc"
+#include "error_function.inc"
 #include "exponential.inc"
 #include "group.inc"
 #include "half.inc"

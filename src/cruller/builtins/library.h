@@ -89,7 +89,7 @@ DECLARE(double)
    HELPER T horner(T x, const T *coefficients, int count)                      \
    {                                                                           \
       T sum = coefficients[count - 1];                                         \
-      for (int i = count - 2; i >= 0; i--)                   \
+      for (int i = count - 2; i >= 0; i--)                                     \
          sum = fma(sum, x, coefficients[i]);                                   \
       return sum;                                                              \
    }

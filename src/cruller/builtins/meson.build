@@ -14,12 +14,14 @@ cruller_builtins = custom_target(
     'common.inc',
     'conversions.inc',
     'divide.inc',
+    'error_function.inc',
     'exponential.inc',
     'gamma.inc',
     'geometric.inc',
     'group.inc',
     'half.inc',
     'integer.inc',
+    'libclc_edges.inc',
     'library.h',
     'parts.inc',
     'real.h',
@@ -28,3 +30,7 @@ cruller_builtins = custom_target(
     'trigonometric.inc',
   ),
 )
+
+if with_tests
+  subdir('tests')
+endif

@@ -21,8 +21,9 @@ fract(T x, private T *whole)
    const T fraction = min(x - below, below_one);
 
    *whole = below;
-   return isnan(x) ? x : below == x ? copysign((T)0, isinf(x) || x == 0 ? x : 1)
-                                    : fraction;
+   return isnan(x)     ? x
+          : below == x ? copysign((T)0, isinf(x) || x == 0 ? x : 1)
+                       : fraction;
 }
 
 BUILTIN T
@@ -43,7 +44,7 @@ frexp(T x, private int *exponent)
    *exponent = ordinary ? EXPONENT_FIELD(normal) - (EXPONENT_BIAS - 1) -
                              (denormal ? 64 : 0)
                         : 0;
-   return with_top_word(normal, ordinary ? word : top_word(x));
+   return with_top_word(normal, ordinary ? word : top_word(flushed(x)));
 }
 
 BUILTIN T
@@ -92,7 +93,9 @@ nextafter(T x, T y)
    const BITS from = __builtin_astype(x, BITS), to = __builtin_astype(y, BITS);
    const bool from_zero = (from & ~sign) == 0;
    const bool outwards = ((from ^ to) & sign) == 0 && to > from;
-   const BITS step = from_zero ? (to & sign) | 1 : outwards ? from + 1 : from - 1;
+   const BITS step = from_zero  ? (to & sign) | 1
+                     : outwards ? from + 1
+                                : from - 1;
    const bool equal = from == to || ((from | to) & ~sign) == 0;
 
    return isnan(x) || isnan(y) ? x + y : __builtin_astype(equal ? to : step, T);

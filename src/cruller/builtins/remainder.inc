@@ -38,7 +38,8 @@ divide_exactly(T x, T y, bool to_nearest, private uint *low_bits)
    rest = rest < 0 ? rest + divisor : rest;
 
    if (to_nearest) {
-      const bool up = 2 * rest > divisor || (2 * rest == divisor && quotient % 2);
+      const bool up =
+         2 * rest > divisor || (2 * rest == divisor && quotient % 2);
 
       quotient += up;
       rest = up ? rest - divisor : rest;

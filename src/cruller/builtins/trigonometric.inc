@@ -75,10 +75,9 @@ small_sin(float x)
 {
    const float square = x * x;
 
-   return fma(x * square,
-              POLYNOMIAL(square, -0x1.555544p-3f, 0x1.1106a4p-7f,
-                         -0x1.990dd2p-13f),
-              x);
+   return fma(
+      x * square,
+      POLYNOMIAL(square, -0x1.555544p-3f, 0x1.1106a4p-7f, -0x1.990dd2p-13f), x);
 }
 
 HELPER float
@@ -166,8 +165,8 @@ __clc_relaxed_cos(float x)
 {
    const float turns = relaxed_reduce(x), square = turns * turns;
 
-   return POLYNOMIAL(square, 1, -0x1.3bd326p+4f, 0x1.03b89ap+6f, -0x1.5525b2p+6f,
-                     0x1.d6d1aap+5f, -0x1.5298e2p+4f);
+   return POLYNOMIAL(square, 1, -0x1.3bd326p+4f, 0x1.03b89ap+6f,
+                     -0x1.5525b2p+6f, 0x1.d6d1aap+5f, -0x1.5298e2p+4f);
 }
 
 BUILTIN float

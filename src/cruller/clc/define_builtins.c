@@ -42,21 +42,13 @@ static const struct alias half_precision[] = {
    {NULL},
 };
 
-/* What fast-math options allow, for floats. */
+/* What fast-math options allow, for floats. The math box's log is still out. */
 static const struct alias relaxed[] = {
-   {"cos", "__clc_relaxed_cos"},
-   {"exp", "native_exp"},
-   {"exp10", "native_exp10"},
-   {"log", "native_log"},
-   {"log10", "native_log10"},
-   {"log2", "native_log2"},
-   {"pow", "__clc_relaxed_pow"},
-   {"powr", "__clc_relaxed_pow"},
-   {"rsqrt", "native_rsqrt"},
-   {"sin", "__clc_relaxed_sin"},
-   {"sincos", "__clc_relaxed_sincos"},
-   {"tan", "__clc_relaxed_tan"},
-   {NULL},
+   {"cos", "__clc_relaxed_cos"},  {"exp", "native_exp"},
+   {"exp10", "native_exp10"},     {"pow", "__clc_relaxed_pow"},
+   {"powr", "__clc_relaxed_pow"}, {"rsqrt", "native_rsqrt"},
+   {"sin", "__clc_relaxed_sin"},  {"sincos", "__clc_relaxed_sincos"},
+   {"tan", "__clc_relaxed_tan"},  {NULL},
 };
 
 static bool
