@@ -19,7 +19,7 @@ extern "C" {
 /* The limits of docs/compiler-front.md. */
 #define CLC_MAX_SOURCE_BYTES      (64u << 20)
 #define CLC_MAX_OPTION_BYTES      (1u << 20)
-#define CLC_MAX_TOKENS            (32u << 20)
+#define CLC_MAX_TOKENS            (16u << 20)
 #define CLC_MAX_EXPRESSION_TOKENS (128u << 10)
 #define CLC_MAX_INSTRUCTIONS      (4u << 20)
 

@@ -194,7 +194,7 @@ class token_watcher {
    const char *count(const clang::Token &token, bool for_parser)
    {
       if (++total > CLC_MAX_TOKENS)
-         return "the source expands to more than the limit of 2^25 tokens";
+         return "the source expands to more than the limit of 2^24 tokens";
       if (stack_position() + CLC_PARSER_STACK_BYTES < stack_top)
          return "the source is nested too deeply";
       if (!for_parser)

@@ -32,19 +32,21 @@ libcruller_clc = static_library(
   gnu_symbol_visibility : 'hidden',
 )
 
-if not (is_variable('idep_cruller_compiler') and is_variable('idep_cruller_translate'))
-  subdir_done()
-endif
+clc_dependencies = [
+  dep_clang, dep_llvm, idep_cruller_compiler, idep_cruller_program,
+  idep_cruller_translate, idep_nir,
+]
 
 libcruller_compiler = shared_library(
   'cruller_compiler',
   link_whole : libcruller_clc,
   link_args : [ld_args_gc_sections, '-Wl,-z,nodelete'],
-  dependencies : [
-    dep_clang, dep_llvm, idep_cruller_compiler, idep_cruller_program,
-    idep_cruller_translate, idep_nir,
-  ],
+  dependencies : clc_dependencies,
   install : true,
   install_dir : cruller_module_dir,
 )
 cruller_product += [libcruller_compiler]
+
+if with_tests
+  subdir('tests')
+endif

@@ -1,14 +1,12 @@
 # Copyright 2026 The Cruller Authors
 # SPDX-License-Identifier: MIT
 
-if is_variable('libcruller_compiler')
-  cruller_cc = executable(
-    'cruller-cc',
-    'cruller_cc.c',
-    link_with : libcruller_compiler,
-    dependencies : [idep_cruller_isa, idep_cruller_program],
-    install : true,
-    install_rpath : get_option('prefix') / cruller_module_dir,
-  )
-  cruller_product += [cruller_cc]
-endif
+cruller_cc = executable(
+  'cruller-cc',
+  'cruller_cc.c',
+  link_with : libcruller_compiler,
+  dependencies : [idep_cruller_isa, idep_cruller_program],
+  install : true,
+  install_rpath : get_option('prefix') / cruller_module_dir,
+)
+cruller_product += [cruller_cc]
