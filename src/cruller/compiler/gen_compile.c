@@ -88,6 +88,7 @@ compile_ir(struct gen_shader *shader, void *mem_ctx, char **dump)
       return;
 
    gen_simplify_branches(shader);
+   gen_outline(shader);
    gen_emit(shader, mem_ctx, !CRULLER_DEBUG(NOCOMPACT), should_validate());
 }
 

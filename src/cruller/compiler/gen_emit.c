@@ -149,6 +149,19 @@ emit_instr(struct gen_emitter *e, const struct gen_instr *instr)
    gen_emit_inst(e, &inst);
 }
 
+static void
+emit_list(struct gen_emitter *e, const struct list_head *instrs)
+{
+   list_for_each_entry(struct gen_instr, instr, instrs, link) {
+      e->line = instr->line;
+
+      if (gen_is_marker(instr))
+         gen_emit_marker(e, instr);
+      else
+         emit_instr(e, instr);
+   }
+}
+
 /* The flags that some path may write and then leave unread. */
 static unsigned
 unread_flags(struct gen_block *block)
@@ -244,15 +257,21 @@ gen_emit(struct gen_shader *shader, void *mem_ctx, bool compact, bool validate)
    util_dynarray_init(&e.frames, shader);
    util_dynarray_init(&e.to_join, shader);
    util_dynarray_init(&e.to_loop_end, shader);
+   util_dynarray_init(&e.outlined, shader);
    append_end_of_thread(shader);
 
-   gen_foreach_instr(shader->blocks, instr) {
-      e.line = instr->line;
+   emit_list(&e, &shader->blocks->instrs);
 
-      if (gen_is_marker(instr))
-         gen_emit_marker(&e, instr);
-      else
-         emit_instr(&e, instr);
+   /* The assembler cannot mend jumps that are additions. */
+   compact &= !e.outlined.size;
+
+   while (e.outlined.size) {
+      const struct gen_outlined *outlined =
+         util_dynarray_pop(&e.outlined, struct gen_outlined *);
+
+      gen_emit_enter(&e, outlined);
+      emit_list(&e, &outlined->instrs);
+      gen_emit_leave(&e, outlined);
    }
 
    if (validate)

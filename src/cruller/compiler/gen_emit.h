@@ -18,6 +18,9 @@ struct gen_emitter {
 
    /* The constructs that are open, and the jumps that wait for a target. */
    struct util_dynarray frames, to_join, to_loop_end;
+
+   /* Of struct gen_outlined pointers: what is yet to be listed. */
+   struct util_dynarray outlined;
 };
 
 static inline unsigned
@@ -42,3 +45,7 @@ gen_emit_inst(struct gen_emitter *e, const struct isa_inst *inst)
 }
 
 void gen_emit_marker(struct gen_emitter *e, const struct gen_instr *marker);
+
+/* Around outlined instructions: aims the jump to them, and jumps back. */
+void gen_emit_enter(struct gen_emitter *e, const struct gen_outlined *outlined);
+void gen_emit_leave(struct gen_emitter *e, const struct gen_outlined *outlined);

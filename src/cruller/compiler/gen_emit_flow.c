@@ -144,12 +144,49 @@ emit_jump(struct gen_emitter *e, const struct gen_instr *marker)
       gen_emitted(e, jump)->jip = distance(jump, marker->construct->start);
 }
 
+/* Even Ivy Bridge's jmpi has only 16 bits, so this adds to the IP itself. */
+static struct isa_inst
+far_jump(uint32_t from, uint32_t to)
+{
+   const struct isa_operand ip = {.nr = ISA_ARF_IP, .width = 1};
+
+   return (struct isa_inst){
+      .opcode = ISA_OP_ADD,
+      .exec_size = 1,
+      .no_mask = true,
+      .dst = ip,
+      .src = {ip,
+              {.file = ISA_FILE_IMM,
+               .type = ISA_TYPE_D,
+               .imm = (uint32_t)distance(from, to)}},
+   };
+}
+
+void
+gen_emit_enter(struct gen_emitter *e, const struct gen_outlined *outlined)
+{
+   *gen_emitted(e, outlined->caller) =
+      far_jump(outlined->caller, gen_emit_count(e));
+}
+
+void
+gen_emit_leave(struct gen_emitter *e, const struct gen_outlined *outlined)
+{
+   const struct isa_inst jump = far_jump(gen_emit_count(e), outlined->caller + 1);
+
+   gen_emit_inst(e, &jump);
+}
+
 void
 gen_emit_marker(struct gen_emitter *e, const struct gen_instr *marker)
 {
    struct gen_construct *construct = marker->construct;
 
    switch (marker->op) {
+   case GEN_OP_OUTLINED:
+      marker->outlined->caller = gen_emit_inst(e, &(struct isa_inst){0});
+      util_dynarray_append(&e->outlined, struct gen_outlined *, marker->outlined);
+      break;
    case GEN_OP_IF:
    case GEN_OP_LOOP: {
       const struct frame frame = {gen_emit_count(e), NONE, e->to_join.size,

@@ -81,6 +81,9 @@ enum gen_marker {
    GEN_OP_END_LOOP,
    GEN_OP_BREAK,
    GEN_OP_CONTINUE,
+
+   /* Stands for instructions that gen_outline() has moved away. */
+   GEN_OP_OUTLINED,
 };
 
 /* Kinds of memory that cannot alias. */
@@ -125,8 +128,18 @@ struct gen_instr {
    struct isa_message message;
    uint32_t line;
 
-   /* A marker's own construct, or the loop that it leaves or continues. */
-   struct gen_construct *construct;
+   union {
+      /* A marker's own construct, or the loop that it leaves or continues. */
+      struct gen_construct *construct;
+      struct gen_outlined *outlined;
+   };
+};
+
+struct gen_outlined {
+   struct list_head instrs;
+
+   /* The machine instruction that jumps here, once it is emitted. */
+   uint32_t caller;
 };
 
 /* An if or a loop. */

@@ -19,8 +19,9 @@ void gen_schedule(struct gen_shader *shader);
 /* A starved allocator uses as few registers as it can, and so spills. */
 void gen_allocate(struct gen_shader *shader, bool starved);
 
-/* Joins the blocks into the first, after which only gen_emit() applies. */
+/* Joins the blocks into the first, as the passes after it expect. */
 void gen_simplify_branches(struct gen_shader *shader);
+void gen_outline(struct gen_shader *shader);
 
 /* Fills the kernel's code, allocating on mem_ctx. */
 void gen_emit(struct gen_shader *shader, void *mem_ctx, bool compact,

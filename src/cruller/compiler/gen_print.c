@@ -10,7 +10,7 @@
 #include "gen_ir.h"
 
 static const char *const marker_names[] = {
-   "if", "else", "end_if", "loop", "end_loop", "break", "continue",
+   "if", "else", "end_if", "loop", "end_loop", "break", "continue", "outlined",
 };
 
 static const char *const condition_names[] = {

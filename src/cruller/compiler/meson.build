@@ -19,6 +19,7 @@ libcruller_gen = static_library(
     'gen_nir_width.c',
     'gen_opt_dead_code.c',
     'gen_opt_propagate.c',
+    'gen_outline.c',
     'gen_places.c',
     'gen_print.c',
     'gen_schedule.c',
