@@ -29,7 +29,7 @@ struct field {
 static const uint8_t simd_8_16[] = {8, 16};
 static const uint8_t simd_16_8[] = {16, 8};
 static const uint8_t simd_untyped[] = {RESERVED, 16, 8, RESERVED};
-static const uint8_t simd_sampler[] = {RESERVED, 8, 16, RESERVED};
+static const uint8_t simd_sampler[] = {2, 8, 16, RESERVED};
 static const uint8_t slot_groups[] = {RESERVED, false, true, RESERVED};
 static const uint8_t byte_counts[] = {1, 2, 4, RESERVED};
 static const uint8_t powers_of_two[] = {1, 2, 4, 8};

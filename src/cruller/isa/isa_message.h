@@ -131,7 +131,7 @@ struct isa_message {
 
    uint8_t bti;
 
-   /* 8 or 16. */
+   /* 8 or 16; or 2 for the sampler's SIMD4x2, through Gen8. */
    uint8_t simd;
 
    /* A bit for each of R, G, B and A that is present. */

@@ -114,7 +114,9 @@ find_space(struct eu_thread *thread, const struct isa_message *message,
          return false;
    }
 
-   if (buffer->size && !buffer->raw && needs_raw_surface(message))
+   /* Beignet reads constants from a surface that has a format. */
+   if (buffer->size && !buffer->raw && needs_raw_surface(message) &&
+       (thread->kernel->variant & EU_VARIANT_STRICT))
       return eu_fail(fault, "untyped messages need a surface of format RAW");
 
    /* Bounds are checked in whole dwords. */

@@ -257,16 +257,47 @@ store_half(const struct sim_send *send, uint32_t *reply, unsigned lane,
    memcpy((uint8_t *)reply + lane * sizeof(half), &half, sizeof(half));
 }
 
+/* SIMD4x2 has two slots of four lanes. Each sends U, V, R and the level, and
+ * gets the four channels.
+ */
+static bool
+load_4x2(const struct sim_send *send)
+{
+   const struct eu_message *raw = send->raw;
+
+   SIM_REQUIRE(send->verx10 < 90 && send->message.sampler_op == ISA_SAMPLER_LD &&
+                  raw->payload_length == 1 && !send->message.header &&
+                  raw->reply_length == 1,
+               send->fault, SURFACE_MESSAGE,
+               "of SIMD4x2, only a plain load before Gen9 is simulated");
+
+   for (unsigned lane = 0; lane < SIM_REGISTER_DWORDS; lane += 4) {
+      struct request request = {0};
+      union sim_color color = {0};
+
+      if (!(raw->mask >> lane & 0xf))
+         continue;
+      for (unsigned i = 0; i < 4; i++)
+         request.operands[U + i] = raw->payload + i;
+      if (!answer_lane(send, &request, lane, &color))
+         return false;
+      memcpy(raw->reply + lane, &color, sizeof(color));
+   }
+   return true;
+}
+
 bool
 sim_serve_sampler(const struct sim_send *send)
 {
    struct request request = {0};
 
-   if (!decode_request(send, &request))
-      return false;
    if (send->surface->format && !send->surface->sampled &&
        send->message.sampler_op != ISA_SAMPLER_RESINFO)
       send->surface->sampled = true;
+   if (send->message.simd == 2)
+      return load_4x2(send);
+   if (!decode_request(send, &request))
+      return false;
 
    u_foreach_bit (lane, send->raw->mask & BITFIELD_MASK(send->message.simd)) {
       union sim_color color = {0};
