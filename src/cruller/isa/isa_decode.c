@@ -168,6 +168,10 @@ get_src(struct decoder *d, unsigned index, struct isa_operand *src,
           src->type == ISA_TYPE_HF)
          src->imm &= 0xffff;
 
+      /* src1 has room for 32 bits, which Beignet still calls a qword. */
+      if (index && (src->type == ISA_TYPE_UQ || src->type == ISA_TYPE_Q))
+         src->type = ISA_TYPE_UD;
+
       require(d, index == 0 || isa_type_bytes(src->type) < 8);
       return;
    }
@@ -465,7 +469,9 @@ get_send(struct decoder *d, struct isa_inst *inst)
 {
    get_dst(d, &inst->dst, inst->align16);
 
-   if (get(d, d->layout->src[1].file) == ISA_FILE_IMM)
+   /* Beignet's Gen8 fence leaves the file unset, and silicon runs it. */
+   if (get(d, d->layout->src[1].file) == ISA_FILE_IMM ||
+       get(d, d->layout->src[1].nr) != ISA_ARF_ADDRESS)
       inst->send.desc = get(d, ISA_F_DESC);
    else
       inst->send.desc_indirect = true;

@@ -22,6 +22,11 @@
          return (text);                                                        \
    } while (0)
 
+/* A restriction that a driver which has run on silicon breaks. Its text says
+ * "should". Only isa_validate_cautiously() holds a program to it.
+ */
+#define DISPUTED(s, broken, text) RULE((s)->cautious && (broken), text)
+
 /* An instruction, and the facts about it that several rules need. */
 struct isa_subject {
    const struct isa_info *isa;
@@ -34,7 +39,12 @@ struct isa_subject {
 
    /* It has both half and float operands. */
    bool mixed_float;
+
+   bool cautious;
 };
+
+const char *isa_check(const struct isa_info *isa, const struct isa_inst *inst,
+                      const struct isa_inst *previous, bool cautious);
 
 static inline bool
 isa_is_dword_int(enum isa_type type)

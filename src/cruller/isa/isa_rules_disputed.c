@@ -35,7 +35,7 @@ const char *
 isa_validate_cautiously(const struct isa_info *isa, const struct isa_inst *inst,
                         const struct isa_inst *previous)
 {
-   const char *broken = isa_validate(isa, inst, previous);
+   const char *broken = isa_check(isa, inst, previous, true);
    struct isa_message message;
 
    if (broken)

@@ -41,28 +41,35 @@ lanes_below(const struct isa_inst *inst, unsigned byte)
 
 /* EU p.69 */
 static const char *
-check_parameters(const struct isa_inst *inst, const struct isa_operand *src)
+check_parameters(const struct isa_subject *s, const struct isa_operand *src)
 {
+   const struct isa_inst *inst = s->inst;
    const unsigned width = MAX2(src->width, 1);
 
-   RULE(width > inst->exec_size, "a region is wider than the execution size");
+   /* Beignet reads one lane of a whole register's region. */
+   DISPUTED(s, width > inst->exec_size,
+            "a region should be no wider than the execution size");
 
    if (src->vstride == ISA_VSTRIDE_PER_ROW) {
       RULE(!src->indirect, "only an indirect source has an address a row");
       return NULL;
    }
 
-   RULE(width == inst->exec_size && src->hstride &&
-           src->vstride != width * src->hstride,
-        "a region of one row needs vstride = width * hstride");
+   /* Beignet's mul_hi has <8;8,2>. No lane depends on these strides. */
+   DISPUTED(s,
+            width == inst->exec_size && src->hstride &&
+               src->vstride != width * src->hstride,
+            "a region of one row should have vstride = width * hstride");
    RULE(width == 1 && src->hstride, "a region of width 1 needs hstride 0");
-   RULE(inst->exec_size == 1 && src->vstride, "a scalar needs vstride 0");
+   DISPUTED(s, inst->exec_size == 1 && src->vstride,
+            "a scalar should have vstride 0");
    RULE(!src->vstride && !src->hstride && width != 1,
         "a region with no strides needs width 1");
 
    for (unsigned lane = 0; lane < inst->exec_size && !src->indirect;
         lane += width) {
-      RULE(src_register(src, lane) != src_register(src, lane + width - 1),
+      RULE(src_register(src, lane) !=
+              src_register(src, MIN2(lane + width, inst->exec_size) - 1),
            "a row crosses a register boundary");
    }
 
@@ -208,11 +215,14 @@ check_dst(const struct isa_subject *s)
    RULE(dst->file == ISA_FILE_GRF && dst->nr + registers > ISA_GRF_COUNT,
         "the destination lies past r127");
 
-   /* region_alignment_rules in elk_eu_validate.c */
-   RULE((s->isa->verx10 <= 80 || inst->opcode == ISA_OP_MATH) &&
-           registers == 2 &&
-           lanes_below(inst, ISA_REG_BYTES) * 2 != inst->exec_size,
-        "lanes must split evenly between two destination registers");
+   /* region_alignment_rules in elk_eu_validate.c. Beignet writes the upper
+    * words of eight dwords that start in mid-register.
+    */
+   DISPUTED(s,
+            (s->isa->verx10 <= 80 || inst->opcode == ISA_OP_MATH) &&
+               registers == 2 &&
+               lanes_below(inst, ISA_REG_BYTES) * 2 != inst->exec_size,
+            "lanes should split evenly between two destination registers");
    return NULL;
 }
 
@@ -221,7 +231,7 @@ check_src(const struct isa_subject *s, unsigned index)
 {
    const struct isa_inst *inst = s->inst;
    const struct isa_operand *src = &inst->src[index];
-   const char *broken = s->num_srcs < 3 ? check_parameters(inst, src) : NULL;
+   const char *broken = s->num_srcs < 3 ? check_parameters(s, src) : NULL;
 
    if (broken)
       return broken;
@@ -275,8 +285,9 @@ isa_check_regions(const struct isa_subject *s)
          broken = check_src(s, i);
    }
 
+   /* Mesa holds a dword multiplication to these too, but Beignet packs it. */
    if (!broken && s->isa->strict_qword_regions && s->num_srcs < 3 &&
-       (widest == 8 || isa_is_dword_multiply(inst)))
+       widest == 8)
       broken = check_qword_lanes(s);
 
    return broken;

@@ -68,10 +68,15 @@ check_conversion(const struct isa_subject *s, enum isa_type from)
    const unsigned from_bytes = isa_type_bytes(from);
    const unsigned to_bytes = isa_type_bytes(to);
 
+   /* Beignet does, from Gen8. */
+   const bool widens_byte =
+      from_bytes == 1 && to_bytes == 8 && !isa_types[to].is_float;
+   DISPUTED(s, widens_byte, "a byte should not widen straight to a qword");
+
    /* general_restrictions_based_on_operand_types in elk_eu_validate.c */
    RULE(MAX2(from_bytes, to_bytes) == 8 &&
-           (MIN2(from_bytes, to_bytes) == 1 || from == ISA_TYPE_HF ||
-            to == ISA_TYPE_HF) &&
+           ((MIN2(from_bytes, to_bytes) == 1 && !widens_byte) ||
+            from == ISA_TYPE_HF || to == ISA_TYPE_HF) &&
            !isa_is_null(dst),
         "no direct conversion between 64-bit types and bytes or halves");
 

@@ -243,9 +243,12 @@ check_opcode(const struct isa_subject *s)
    case ISA_OP_CMPN:
       /* EU p.164 */
       RULE(!inst->condition, "a comparison needs a condition");
-      RULE(verx10 == 70 && inst->exec_size > 8 && s->exec_bytes == 4 &&
-              !isa_is_null(&inst->dst),
-           "a dword comparison is limited to SIMD8 on Ivy Bridge");
+
+      /* Beignet compares two scalars at SIMD16 (needToSplitCmp). */
+      DISPUTED(s,
+               verx10 == 70 && inst->exec_size > 8 && s->exec_bytes == 4 &&
+                  !isa_is_null(&inst->dst),
+               "a dword comparison should be SIMD8 on Ivy Bridge");
       RULE(verx10 < 80 && isa_is_null(&inst->dst) &&
               inst->thread_control != ISA_THREAD_SWITCH,
            "a comparison with no destination needs Switch on Gen7");
@@ -301,10 +304,11 @@ check_operands(const struct isa_subject *s)
            inst->thread_control != ISA_THREAD_SWITCH,
         "access to cr0 needs Switch");
 
-   /* generate_code in brw_generator.cpp */
-   RULE((verx10 == 80 || verx10 == 90) && is_slow_math(s->previous) &&
-           !isa_is_null(&inst->dst) && isa_dst_registers(inst) > 1,
-        "pow or fdiv cannot precede a two-register write");
+   /* generate_code in brw_generator.cpp. Beignet never separates the two. */
+   DISPUTED(s,
+            (verx10 == 80 || verx10 == 90) && is_slow_math(s->previous) &&
+               !isa_is_null(&inst->dst) && isa_dst_registers(inst) > 1,
+            "pow or fdiv should not precede a two-register write");
    return NULL;
 }
 
@@ -331,10 +335,11 @@ check_computation(struct isa_subject *s)
 }
 
 const char *
-isa_validate(const struct isa_info *isa, const struct isa_inst *inst,
-             const struct isa_inst *previous)
+isa_check(const struct isa_info *isa, const struct isa_inst *inst,
+          const struct isa_inst *previous, bool cautious)
 {
-   struct isa_subject s = {isa, inst, previous, isa_num_srcs(inst)};
+   struct isa_subject s = {isa, inst, previous, isa_num_srcs(inst),
+                           .cautious = cautious};
    struct isa_word word;
 
    RULE(inst->opcode == ISA_OP_ILLEGAL || !isa_has_opcode(isa, inst->opcode),
@@ -362,4 +367,11 @@ isa_validate(const struct isa_info *isa, const struct isa_inst *inst,
    RULE(!broken && !isa_encode_word(isa, inst, &word),
         "the instruction has no encoding");
    return broken;
+}
+
+const char *
+isa_validate(const struct isa_info *isa, const struct isa_inst *inst,
+             const struct isa_inst *previous)
+{
+   return isa_check(isa, inst, previous, false);
 }

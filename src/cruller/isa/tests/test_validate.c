@@ -75,6 +75,7 @@ static const struct test_case cases[] = {
    {"at least its stride", SKL, NONE, INST(MOV, 8, R(2, B), {IMM(0, V)})},
    {"no direct conversion", SKL, NONE, INST(MOV, 4, R(2, DF), {R(4, B)})},
    {"no direct conversion", SKL, NONE, INST(MOV, 4, DST(2, 0, 4, HF), {R(4, Q)})},
+   {"should not widen", SKL, NONE, INST(MOV, 4, R(2, Q), {SCALAR(4, 0, UB)})},
    {"half and integer", SKL, NONE, INST(MOV, 8, R(2, HF), {R(4, W)})},
    {"Broadwell mixes", BDW, CHV, INST(ADD, 8, R(2, F), {R(4, HF), R(6, F)})},
    {"half and float is limited", SKL, NONE, INST(ADD, 16, R(2, F), {R(4, HF), R(6, F)})},
@@ -93,11 +94,11 @@ static const struct test_case cases[] = {
    {"bytes only in src0", ICL, SKL, INST(ADD, 8, R(2, W), {R(4, W), R(6, B)})},
 
    /* Regions */
-   {"wider than the execution", SKL, NONE, INST(MOV, 2, R(2, D), {R(4, D)})},
+   {"no wider than the execution", SKL, NONE, INST(MOV, 2, R(2, D), {R(4, D)})},
    {"only an indirect source", SKL, NONE, INST(MOV, 8, R(2, D), {REGION(4, 0, PER_ROW, 1, 0, D)})},
    {"of one row", SKL, NONE, INST(MOV, 8, R(2, D), {REGION(4, 0, 4, 8, 1, D)})},
    {"of width 1", SKL, NONE, INST(MOV, 8, R(2, D), {REGION(4, 0, 1, 1, 1, D)})},
-   {"a scalar needs", SKL, NONE, INST(MOV, 1, R(2, D), {REGION(4, 0, 1, 1, 0, D)})},
+   {"a scalar should", SKL, NONE, INST(MOV, 1, R(2, D), {REGION(4, 0, 1, 1, 0, D)})},
    {"with no strides", SKL, NONE, INST(MOV, 8, R(2, D), {REGION(4, 0, 0, 2, 0, D)})},
    {"a row crosses", SKL, NONE, INST(MOV, 8, R(2, D), {REGION(4, 4, 8, 8, 1, D)})},
    {"narrow to one OWord", BDW, SKL, INST(MOV, 4, DST(2, 4, 1, D), {REGION(4, 0, 8, 2, 1, D)})},
@@ -108,7 +109,6 @@ static const struct test_case cases[] = {
    {"architecture registers", CHV, BDW, INST(MOV, 4, R(2, DF), {R(4, DF)}, .acc_write = true)},
    {"no dependency control", CHV, BDW, INST(MOV, 4, R(2, Q), {R(4, Q)}, .no_dep_clear = true)},
    {"equal qword strides", BXT, SKL, INST(MOV, 4, R(2, Q), {R(4, D)})},
-   {"equal qword strides", CHV, BDW, INST(MUL, 8, R(2, D), {R(4, D), R(6, D)})},
    {"equal offsets", BXT, SKL, INST(MOV, 4, R(2, Q), {REGION(4, 4, 8, 4, 2, D)})},
    {"register as destination", SKL, ICL, INST(MAD, 8, ARF(ACC, F), {R(4, F), R(5, F), R(6, F)})},
    {"write one register", IVB, HSW, INST(MAD, 16, R(2, F), {R(4, F), R(6, F), R(8, F)})},
@@ -165,7 +165,7 @@ static const struct test_case cases[] = {
    {"is the null register", SKL, NONE, INST(ADD, 8, R(2, D), {R(4, D)})},
    {"takes no abs", BDW, HSW, INST(NOT, 8, R(2, D), {R(4, D, .abs = true)})},
    {"cr0 needs Switch", SKL, NONE, INST(MOV, 1, ARF(CONTROL, UD), {IMM(0, UD)})},
-   {"cannot precede", SKL, ICL, INST(MOV, 16, R(2, F), {R(4, F)}),
+   {"should not precede", SKL, ICL, INST(MOV, 16, R(2, F), {R(4, F)}),
     .previous = INST(MATH, 8, R(8, F), {R(4, F), R(6, F)}, MATH(POW))},
 
    /* Sends and messages */
@@ -227,13 +227,22 @@ judge(const struct test_case *test, struct cruller_target target)
    return rule;
 }
 
+static char *
+next_rule(const char *source)
+{
+   char *rule = strstr(source, "  RULE(");
+   char *disputed = strstr(source, "  DISPUTED(");
+
+   return disputed && (!rule || disputed < rule) ? disputed : rule;
+}
+
 /* A rule's text is the first string after its RULE. */
 static void
 check_all_have_cases(const char *path, const char *const *seen)
 {
    char *source = os_read_file(path, NULL);
 
-   for (char *at = source; CHECK(source) && (at = strstr(at, "  RULE("));) {
+   for (char *at = source; CHECK(source) && (at = next_rule(at));) {
       const char *text = strchr(at, '"') + 1;
       bool found = false;
 
