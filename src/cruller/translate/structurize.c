@@ -357,14 +357,17 @@ shared_loop_depth(struct structurizer *s, struct node *node, LLVMValueRef user)
    if (LLVMIsASwitchInst(user))
       return 0;
 
-   LLVMBasicBlockRef block = LLVMGetInstructionParent(user);
    struct hash_entry *entry =
-      block == node->block ? NULL
-                           : _mesa_hash_table_search(s->graph.nodes, block);
+      _mesa_hash_table_search(s->graph.nodes, LLVMGetInstructionParent(user));
    if (!entry)
       return node->loop_depth;
 
+   /* The phis of a shared entry are the outer loop's too. */
    struct node *other = entry->data;
+   if (other->is_entry && LLVMIsAPHINode(user) && other->loop->loop &&
+       other->loop->loop->shares_entry)
+      other = other->loop;
+
    while (node->loop != other->loop) {
       if (node->loop_depth > other->loop_depth)
          node = node->loop;

@@ -21,8 +21,13 @@ variable_set(struct variables *all, struct variable *variable, nir_def *value)
 static nir_def *
 initial_value(struct variables *all, const struct variable *variable)
 {
-   return variable->initial ? variable->initial
-                            : nir_undef(all->t->b, 1, variable->bit_size);
+   if (variable->initial)
+      return variable->initial;
+
+   nir_def **undefined = &all->undefined[util_logbase2(variable->bit_size)];
+   if (!*undefined)
+      *undefined = nir_undef(all->t->b, 1, variable->bit_size);
+   return *undefined;
 }
 
 nir_def *

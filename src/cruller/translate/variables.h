@@ -33,6 +33,9 @@ struct variables {
 
    /* Those that are set. */
    struct util_dynarray live;
+
+   /* By the logarithm of the bit size. */
+   nir_def *undefined[7];
 };
 
 struct setting {
