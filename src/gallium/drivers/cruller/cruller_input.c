@@ -114,7 +114,7 @@ set_arguments(struct cruller_launcher *launcher)
       case CRULLER_ARG_GLOBAL:
       case CRULLER_ARG_CONSTANT:
          set_pointer(launcher, arg->offset, arg_address(launcher, i));
-         if (value->buffer.resource && arg->access & CRULLER_ACCESS_WRITE &&
+         if (value->buffer.resource &&
              cruller_resource(value->buffer.resource)->shares_lines)
             launcher->state.stateless_bypasses_l3 = true;
          break;
@@ -238,7 +238,7 @@ buffer_surface(const struct cruller_launcher *launcher, unsigned index)
       resource->shares_lines || (resource->is_host_memory &&
                                  value->buffer.size % CRULLER_CACHE_LINE_BYTES);
    return cruller_raw_surface(launcher->batch, address, value->buffer.size,
-                              address.writes && shares_lines);
+                              shares_lines);
 }
 
 static uint32_t
