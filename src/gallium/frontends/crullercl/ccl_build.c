@@ -110,21 +110,40 @@ run_compiler(cl_program program, struct ccl_build *build,
    }
 }
 
-/* Hands an executable to the driver, and publishes the results. */
+/* Hands an executable to the driver. */
+static cl_int
+load(cl_context context, struct ccl_build *build)
+{
+   const struct cruller_compute_program executable = {
+      .program = build->binary->program};
+   const struct pipe_compute_state state = {.ir_type = PIPE_SHADER_IR_NATIVE,
+                                            .prog = &executable};
+
+   build->state = context->pipe->create_compute_state(context->pipe, &state);
+   return build->state ? CL_SUCCESS : CL_OUT_OF_RESOURCES;
+}
+
+cl_int
+ccl_load_given_binary(cl_program program)
+{
+   if (!program->given_binary->program)
+      return CL_SUCCESS;
+
+   program->build = rzalloc(NULL, struct ccl_build);
+   if (!program->build)
+      return CL_OUT_OF_HOST_MEMORY;
+
+   program->build->status = CL_BUILD_NONE;
+   program->build->binary = program->given_binary;
+   return load(program->context, program->build);
+}
+
 static cl_int
 end(cl_program program, struct ccl_build *build, cl_int error,
     notify_function notify, void *data)
 {
-   if (!error && build->binary->type == CRULLER_BINARY_EXECUTABLE) {
-      struct pipe_context *pipe = program->context->pipe;
-      const struct cruller_compute_program executable = {
-         .program = build->binary->program};
-      const struct pipe_compute_state state = {.ir_type = PIPE_SHADER_IR_NATIVE,
-                                               .prog = &executable};
-      build->state = pipe->create_compute_state(pipe, &state);
-      if (!build->state)
-         error = CL_OUT_OF_RESOURCES;
-   }
+   if (!error && build->binary->type == CRULLER_BINARY_EXECUTABLE)
+      error = load(program->context, build);
    build->status = error ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;
 
    simple_mtx_lock(&program->lock);

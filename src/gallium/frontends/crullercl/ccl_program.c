@@ -147,6 +147,8 @@ clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
       error = error ? error : status;
    }
 
+   if (!error)
+      error = ccl_load_given_binary(program);
    if (error) {
       ccl_drop(program);
       return ccl_fail(error, error_out);

@@ -68,6 +68,11 @@ struct _cl_kernel {
 cl_program ccl_program_create(cl_context context);
 void ccl_build_destroy(cl_context context, struct ccl_build *build);
 
+/* Programs take kernels from a binary without building it, as other drivers
+ * let them. That works if its machine code is ours.
+ */
+cl_int ccl_load_given_binary(cl_program program);
+
 /* With the program's lock. Each may return NULL. */
 const struct cruller_binary *ccl_program_binary(cl_program program);
 const struct cruller_program *ccl_program_executable(cl_program program);
