@@ -126,9 +126,6 @@ enum cruller_binding_kind {
     * the FFTID in r0.5 can take.
     */
    CRULLER_BINDING_PRIVATE,
-
-   /* Without A64: a raw surface over the 2 GiB of addresses from zero. */
-   CRULLER_BINDING_FLAT,
 };
 
 /* An entry of the binding table. */

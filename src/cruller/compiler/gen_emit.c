@@ -213,8 +213,8 @@ static void
 validate_insts(const struct gen_emitter *e)
 {
    for (unsigned i = 0; i < gen_emit_count(e); i++) {
-      const char *rule = isa_validate_cautiously(e->shader->isa, gen_emitted(e, i),
-                                      i ? gen_emitted(e, i - 1) : NULL);
+      const char *rule = isa_validate_cautiously(
+         e->shader->isa, gen_emitted(e, i), i ? gen_emitted(e, i - 1) : NULL);
 
       if (rule) {
          char text[ISA_TEXT_BYTES];

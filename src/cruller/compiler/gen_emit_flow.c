@@ -172,7 +172,8 @@ gen_emit_enter(struct gen_emitter *e, const struct gen_outlined *outlined)
 void
 gen_emit_leave(struct gen_emitter *e, const struct gen_outlined *outlined)
 {
-   const struct isa_inst jump = far_jump(gen_emit_count(e), outlined->caller + 1);
+   const struct isa_inst jump =
+      far_jump(gen_emit_count(e), outlined->caller + 1);
 
    gen_emit_inst(e, &jump);
 }
@@ -185,7 +186,8 @@ gen_emit_marker(struct gen_emitter *e, const struct gen_instr *marker)
    switch (marker->op) {
    case GEN_OP_OUTLINED:
       marker->outlined->caller = gen_emit_inst(e, &(struct isa_inst){0});
-      util_dynarray_append(&e->outlined, struct gen_outlined *, marker->outlined);
+      util_dynarray_append(&e->outlined, struct gen_outlined *,
+                           marker->outlined);
       break;
    case GEN_OP_IF:
    case GEN_OP_LOOP: {

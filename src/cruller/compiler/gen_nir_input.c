@@ -35,7 +35,8 @@ align_base(nir_builder *b, nir_intrinsic_instr *load)
 
    nir_src_rewrite(&load->src[0], nir_iadd_imm(b, load->src[0].ssa, skew));
    nir_intrinsic_set_base(load, nir_intrinsic_base(load) - (int)skew);
-   nir_intrinsic_set_range(load, MIN2(nir_intrinsic_range(load), INT32_MAX) + skew);
+   nir_intrinsic_set_range(load,
+                           MIN2(nir_intrinsic_range(load), INT32_MAX) + skew);
 }
 
 static bool

@@ -4,13 +4,14 @@
  */
 
 /*
- * Fits memory accesses to the data port. Private memory, and on Gen7 global
- * addresses, become offsets into surfaces; then neighbouring accesses are
- * joined and the result is cut to the sizes of messages.
+ * Fits memory accesses to the data port. Private memory becomes a surface, and
+ * on Gen7 global addresses become 32-bit stateless ones; then neighbouring
+ * accesses are joined and the result is cut to the sizes of messages.
  */
 
 #include "gen_nir.h"
 
+#include "cruller/isa/isa_message.h"
 #include "nir_builder.h"
 
 /* Where r0 has the number that sets a thread apart from all that are running.
@@ -79,8 +80,8 @@ move_to_surface(nir_builder *b, nir_intrinsic_instr *old, void *data)
    nir_intrinsic_instr *new = nir_intrinsic_instr_create(b->shader, op);
    const nir_src *address = nir_get_io_offset_src(old);
    const unsigned binding =
-      gen_nir_binding(surfaces->context, is_private ? CRULLER_BINDING_PRIVATE
-                                                    : CRULLER_BINDING_FLAT);
+      is_private ? gen_nir_binding(surfaces->context, CRULLER_BINDING_PRIVATE)
+                 : ISA_BTI_STATELESS;
    nir_src *src = new->src;
 
    for (unsigned i = 0; i < nir_intrinsic_infos[old->intrinsic].num_srcs; i++) {

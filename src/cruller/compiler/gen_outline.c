@@ -105,6 +105,7 @@ gen_outline(struct gen_shader *shader)
 
    if (position > MAX_CONSTRUCT_LENGTH)
       visit_sequence(
-         shader, list_first_entry(&shader->blocks->instrs, struct gen_instr, link),
+         shader,
+         list_first_entry(&shader->blocks->instrs, struct gen_instr, link),
          false);
 }

@@ -127,6 +127,9 @@ void gen_select_texture(struct gen_select *s, nir_tex_instr *tex);
 /* Lays out the payload, and sets up the thread as the kernel needs it. */
 void gen_select_prologue(struct gen_select *s, nir_shader *nir);
 
+/* Gives a request a header that changes nothing, for messages that need one. */
+void gen_add_header(struct gen_builder b, struct gen_request *request);
+
 /* Sends a request for the builder's lanes, in as many messages as that takes.
  */
 void gen_send_request(struct gen_builder b, const struct gen_request *request,

@@ -58,7 +58,7 @@ typed_request(struct gen_select *s, nir_intrinsic_instr *intrinsic)
    struct gen_request request = {
       .message.bti = nir_src_as_uint(intrinsic->src[0]),
       .message.channels = BITFIELD_MASK(intrinsic->num_components),
-      .message.header = s->isa->verx10 < 90,
+
       .max_lanes = 8,
       .reads = GEN_SPACE_GLOBAL,
       .num_addresses = nir_image_intrinsic_coord_components(intrinsic),
@@ -67,13 +67,8 @@ typed_request(struct gen_select *s, nir_intrinsic_instr *intrinsic)
    for (unsigned i = 0; i < request.num_addresses; i++)
       request.addresses[i] = gen_get_src(s, intrinsic->src[1], i);
 
-   /* The header has a pixel mask, which must let every lane through. */
-   if (request.message.header) {
-      const struct gen_builder b = gen_unmasked(s->b, 8);
-
-      request.header = gen_alu1(b, ISA_OP_MOV, ISA_TYPE_UD, gen_ud(0));
-      gen_mov(gen_unmasked(b, 1), gen_lane(request.header, 7), gen_ud(0xffff));
-   }
+   if (s->isa->verx10 < 90)
+      gen_add_header(s->b, &request);
 
    return request;
 }

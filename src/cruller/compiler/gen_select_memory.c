@@ -8,17 +8,9 @@
 #include "gen_nir.h"
 #include "gen_select.h"
 
-static unsigned
-space_of_binding(const struct gen_select *s, unsigned binding)
-{
-   return s->shader->kernel->bindings[binding].kind == CRULLER_BINDING_PRIVATE
-             ? GEN_SPACE_PRIVATE
-             : GEN_SPACE_GLOBAL;
-}
-
 /* A request with the surface and the address that an intrinsic names. */
 static struct gen_request
-address(const struct gen_select *s, nir_intrinsic_instr *intrinsic)
+address(struct gen_select *s, nir_intrinsic_instr *intrinsic)
 {
    const nir_src offset = *nir_get_io_offset_src(intrinsic);
    struct gen_request request = {
@@ -49,7 +41,11 @@ address(const struct gen_select *s, nir_intrinsic_instr *intrinsic)
    default:
       request.message.bti = nir_src_as_uint(
          intrinsic->src[intrinsic->intrinsic == nir_intrinsic_store_ssbo]);
-      request.reads = space_of_binding(s, request.message.bti);
+      if (request.message.bti == ISA_BTI_STATELESS)
+         gen_add_header(s->b, &request);
+      else if (s->shader->kernel->bindings[request.message.bti].kind ==
+               CRULLER_BINDING_PRIVATE)
+         request.reads = GEN_SPACE_PRIVATE;
       break;
    }
 

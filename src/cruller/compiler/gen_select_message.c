@@ -10,6 +10,17 @@
 
 #include "gen_select.h"
 
+void
+gen_add_header(struct gen_builder b, struct gen_request *request)
+{
+   request->message.header = true;
+   request->header =
+      gen_alu1(gen_unmasked(b, 8), ISA_OP_MOV, ISA_TYPE_UD, gen_ud(0));
+
+   /* The pixel mask must let every lane through. */
+   gen_mov(gen_unmasked(b, 1), gen_lane(request->header, 7), gen_ud(0xffff));
+}
+
 static unsigned
 lane_bytes(struct gen_ref ref)
 {

@@ -199,7 +199,8 @@ gen_select_thread(struct gen_select *s, nir_intrinsic_instr *intrinsic)
       return true;
 
    case nir_intrinsic_load_push_constant:
-      gen_set(s, def, 0, gen_fixed(ISA_TYPE_UD, nir_intrinsic_base(intrinsic), 0));
+      gen_set(s, def, 0,
+              gen_fixed(ISA_TYPE_UD, nir_intrinsic_base(intrinsic), 0));
       return true;
 
    case nir_intrinsic_load_uniform:

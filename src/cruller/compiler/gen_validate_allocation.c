@@ -180,7 +180,8 @@ follow(struct check *c, uint32_t from, uint32_t to, uint32_t waits_for,
 }
 
 /* The ways on from the marker that closes a block's branch or loop body. After
- * a jump the thread may be empty of lanes, and pass one such marker after another.
+ * a jump the thread may be empty of lanes, and pass one such marker after
+ * another.
  */
 static void
 follow_end(struct check *c, const struct gen_block *block, uint32_t waits_for,
@@ -231,8 +232,7 @@ follow_physical(struct check *c, const struct gen_block *block,
       return;
 
    if (marker->construct->divergent) {
-      follow_end(c, block, waits_for, contents,
-                 marker->op >= GEN_OP_BREAK);
+      follow_end(c, block, waits_for, contents, marker->op >= GEN_OP_BREAK);
       return;
    }
 

@@ -46,3 +46,7 @@ idep_cruller_compiler = declare_dependency(
   include_directories : include_directories('.'),
   dependencies : [idep_cruller_isa, idep_nir],
 )
+
+if with_tests
+  subdir('tests')
+endif

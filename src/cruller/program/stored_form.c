@@ -205,7 +205,7 @@ binding_is_sound(const struct cruller_kernel *kernel,
    case CRULLER_BINDING_STORAGE_IMAGE:
       return arg && arg->kind == CRULLER_ARG_IMAGE;
    default:
-      return binding->kind <= CRULLER_BINDING_FLAT;
+      return binding->kind <= CRULLER_BINDING_PRIVATE;
    }
 }
 

@@ -274,9 +274,6 @@ binding_surface(const struct cruller_launcher *launcher,
          batch,
          (struct cruller_address){launcher->context->private_memory, 0, true},
          kernel->code.private_size * batch->screen->num_thread_ids, false);
-   case CRULLER_BINDING_FLAT:
-      return cruller_raw_surface(batch, (struct cruller_address){0}, 1u << 31,
-                                 launcher->state.stateless_bypasses_l3);
    }
    unreachable("a binding of no known kind");
 }
