@@ -174,20 +174,17 @@ test_coalesce(void)
       "mov (16|M0) %1+64<4>:ud %1<4>:ud;");
 }
 
+#define LOAD_3 "send.untyped_read (16|M0) %3<4>:ud r4<4>:ud;"
+#define USE_0  "add (16|M0) %2<4>:d %0<4>:d 0x1:d;"
+
 static void
 test_schedule(void)
 {
-   const char *load_3 = "send.untyped_read (16|M0) %3<4>:ud r4<4>:ud;";
-   const char *use_0 = "add (16|M0) %2<4>:d %0<4>:d 0x1:d;";
-   char before[256], after[256];
-
-   snprintf(before, sizeof(before), LOAD_0 "%s%s" STORE_2, use_0, load_3);
-   snprintf(after, sizeof(after), LOAD_0 "%s%s" STORE_2, load_3, use_0);
-   CHECK_PASS(gen_schedule, 90, before, after);
+   CHECK_PASS(gen_schedule, 90, LOAD_0 USE_0 LOAD_3 STORE_2,
+              LOAD_0 LOAD_3 USE_0 STORE_2);
 
    /* A load does not pass a store. */
-   snprintf(before, sizeof(before), LOAD_0 "%s" STORE_2 "%s", use_0, load_3);
-   CHECK_UNCHANGED(gen_schedule, 90, before);
+   CHECK_UNCHANGED(gen_schedule, 90, LOAD_0 USE_0 STORE_2 LOAD_3);
 }
 
 #define STEP "add (16|M0) %0<4>:d r2<4>:d 0x1:d;"
