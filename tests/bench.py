@@ -6,6 +6,7 @@
   compile     CPU time and instruction counts, against Intel's ocloc
   simulate    CPU time of a launch on the simulator, against PoCL
   cycles      modelled cycles of a launch, against NEO and Beignet
+  clpeak      clpeak under NEO in modelled time, against real GPUs
 
 Each figure is a geometric mean of Cruller's value over the peer's.
 """
@@ -24,6 +25,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import clpeak
 import programs
 import suite
 from run_kernel import read_launch
@@ -188,10 +190,16 @@ def measure_cycles(args: argparse.Namespace) -> Iterator[Measurement]:
             )
 
 
+def measure_clpeak(args: argparse.Namespace) -> Iterator[Measurement]:
+    for name, modelled, real in clpeak.compare():
+        yield Measurement("Modelled clpeak / real GPUs", name, modelled, real)
+
+
 PARTS: dict[str, Callable[[argparse.Namespace], Iterator[Measurement]]] = {
     "compile": measure_compiler,
     "simulate": measure_simulator,
     "cycles": measure_cycles,
+    "clpeak": measure_clpeak,
 }
 
 

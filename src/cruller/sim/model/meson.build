@@ -10,6 +10,12 @@ files_sim_model = files(
 )
 
 if with_tests
+  shared_library(
+    'clpeak_shrink',
+    'tests/clpeak_shrink.c',
+    dependencies : [dep_dl, dep_opencl],
+  )
+
   test(
     'cycle-model',
     executable(
