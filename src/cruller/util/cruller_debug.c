@@ -23,7 +23,6 @@ static const struct debug_named_value flags[] = {
    {"ir",        CRULLER_DEBUG_IR,        "Print the backend's IR"},
    {"asm",       CRULLER_DEBUG_ASM,       "Print the machine code"},
    {"llvm",      CRULLER_DEBUG_LLVM,      "Print LLVM IR"},
-   {"batch",     CRULLER_DEBUG_BATCH,     "Print each batch"},
    {"nocache",   CRULLER_DEBUG_NOCACHE,   "Do not use the disk cache"},
    DEBUG_NAMED_VALUE_END,
 };

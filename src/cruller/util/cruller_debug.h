@@ -26,7 +26,6 @@ enum cruller_debug_flag {
    CRULLER_DEBUG_IR = 1 << 9,
    CRULLER_DEBUG_ASM = 1 << 10,
    CRULLER_DEBUG_LLVM = 1 << 11,
-   CRULLER_DEBUG_BATCH = 1 << 12,
    CRULLER_DEBUG_NOCACHE = 1 << 13,
 };
 

@@ -2,12 +2,91 @@
 # SPDX-License-Identifier: MIT
 
 cruller_driver_tests = {}
-foreach name : ['faults', 'transfers']
+foreach name : ['test_faults', 'test_probe', 'test_transfers']
+  cruller_driver_tests += {
+    name : executable(name, name + '.c', dependencies : idep_cruller_client),
+  }
+endforeach
+
+foreach name : ['dispatches', 'test_events']
   cruller_driver_tests += {
     name : executable(
-      'test_' + name,
-      'test_@0@.c'.format(name),
-      dependencies : idep_cruller_client,
+      name,
+      name + '.c',
+      c_args : '-DCL_TARGET_OPENCL_VERSION=120',
+      dependencies : [dep_opencl, idep_cruller_util],
     ),
   }
+endforeach
+
+# With an empty list of faults, a test can inject them as it goes.
+cruller_test_env = {
+  'LD_PRELOAD' : libcruller_sim.full_path(),
+  'CRULLER_SIM_FAULT' : '',
+  'CRULLER_SIM_RULES' : 'strict',
+}
+
+foreach gpu : [
+  'ivb', 'byt', 'hsw', 'bdw', 'chv', 'skl', 'bxt', 'kbl', 'glk', 'cfl', 'icl',
+  'ehl',
+]
+  foreach name, fault : {'transfers' : 'late', 'faults' : ''}
+    test(
+      '@0@-@1@'.format(name, gpu),
+      cruller_driver_tests['test_' + name],
+      env : cruller_test_env + {
+        'CRULLER_SIM_GPU' : gpu,
+        'CRULLER_SIM_FAULT' : fault,
+      },
+      depends : libcruller_sim,
+      suite : 'driver',
+    )
+  endforeach
+
+  test(
+    'selftest-' + gpu,
+    prog_python,
+    args : [files('test_tools.py'), cruller_run, cruller_replay, gpu, 'EveryGpu'],
+    suite : 'driver',
+    timeout : 300,
+  )
+endforeach
+
+test(
+  'tools',
+  prog_python,
+  args : [files('test_tools.py'), cruller_run, cruller_replay, 'skl', 'OneGpu'],
+  suite : 'driver',
+  timeout : 300,
+)
+
+# Render nodes, with an EU mask for each subslice of a fused part; and the EUs
+# and subslices of each GPU that should be found.
+foreach name, machine : {
+  'none' : ['other', []],
+  'second-node' : ['other+skl', ['24/3']],
+  'two-gpus' : ['ivb+icl', ['16/2', '64/8']],
+  'fused-chv' : ['chv:3f,3f', ['12/2']],
+  'fused-skl' : ['skl:ff,7f,ff', ['23/3']],
+}
+  test(
+    'probe-' + name,
+    cruller_driver_tests['test_probe'],
+    args : machine[1],
+    env : cruller_test_env + {'CRULLER_SIM_GPU' : machine[0]},
+    depends : libcruller_sim,
+    suite : 'driver',
+  )
+endforeach
+
+foreach front : ['clover', 'cruller']
+  test(
+    'events-' + front,
+    cruller_run,
+    args : [
+      '--gpu', 'skl', '--front', front, cruller_driver_tests['test_events'],
+    ],
+    env : {'CRULLER_SIM_FAULT' : ''},
+    suite : 'driver',
+  )
 endforeach
