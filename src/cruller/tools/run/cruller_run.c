@@ -60,6 +60,9 @@ static const char usage[] =
 struct options {
    const char *gpu, *front, *icd, *stats, *capture, *replay;
    bool profile, check, selftest;
+
+   /* A capture's GPU, with its PCI ID and its fuses. */
+   const char *part;
    char **command;
 };
 
@@ -212,7 +215,8 @@ parse_options(int argc, char **argv)
       if (options.selftest || options.command[0])
          fail("--replay takes a folder and no program");
 
-      const char *gpu = read_first_line(text("%s/gpu", options.replay));
+      options.part = read_first_line(text("%s/gpu", options.replay));
+      const char *gpu = text("%.*s", (int)strcspn(options.part, "@"), options.part);
       if (options.gpu && strcmp(options.gpu, gpu) != 0)
          fail("%s was captured on %s", options.replay, gpu);
       options.gpu = gpu;
@@ -319,7 +323,7 @@ set_up_simulator(const struct options *options)
 
    const char *preload = getenv("LD_PRELOAD");
    setenv("LD_PRELOAD", preload ? text("%s:%s", preload, link) : link, true);
-   setenv("CRULLER_SIM_GPU", options->gpu, true);
+   setenv("CRULLER_SIM_GPU", options->part ? options->part : options->gpu, true);
 
    if (options->stats) {
       const int fd = open(options->stats, O_WRONLY | O_CREAT | O_APPEND, 0666);

@@ -90,3 +90,21 @@ foreach front : ['clover', 'cruller']
     suite : 'driver',
   )
 endforeach
+
+foreach peer, gpus : {
+  'beignet' : ['ivb', 'byt', 'hsw', 'bdw', 'chv', 'skl'],
+  'neo' : ['bdw', 'skl', 'bxt', 'icl'],
+}
+  foreach gpu : gpus
+    test(
+      'state-@0@-@1@'.format(peer, gpu),
+      prog_python,
+      args : [
+        files('test_state.py'), cruller_run, cruller_driver_tests['dispatches'],
+        peer, gpu,
+      ],
+      suite : 'driver',
+      timeout : 120,
+    )
+  endforeach
+endforeach

@@ -16,6 +16,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/bitscan.h"
 #include "cruller_winsys.h"
 #include "drm-uapi/i915_drm.h"
 
@@ -38,6 +39,21 @@ create_file(const struct cruller_winsys *ws, const char *name)
    return length < (int)sizeof(path) ? fopen(path, "wbe") : NULL;
 }
 
+/* A mask of EUs for each subslice of each slice. */
+static void
+write_fuses(const struct intel_device_info *devinfo, FILE *file)
+{
+   for (int slice = 0; slice < util_last_bit(devinfo->slice_masks); slice++) {
+      for (int i = 0; i < (int)devinfo->max_subslices_per_slice; i++) {
+         unsigned mask = 0;
+
+         for (int eu = 0; eu < (int)devinfo->max_eus_per_subslice; eu++)
+            mask |= intel_device_info_eu_available(devinfo, slice, i, eu) << eu;
+         fprintf(file, "%c%x", i ? ',' : slice ? '/' : ':', mask);
+      }
+   }
+}
+
 static void
 start_directory(const struct cruller_winsys *ws)
 {
@@ -45,7 +61,13 @@ start_directory(const struct cruller_winsys *ws)
 
    FILE *file = create_file(ws, "gpu");
    if (file) {
-      fprintf(file, "%s\n", gpu_names[ws->devinfo.platform]);
+      fprintf(file, "%s@%04x", gpu_names[ws->devinfo.platform],
+              ws->devinfo.pci_device_id);
+
+      /* i915 has no topology for Ivy Bridge, where Mesa's is short. */
+      if (ws->devinfo.platform != INTEL_PLATFORM_IVB || ws->devinfo.gt == 1)
+         write_fuses(&ws->devinfo, file);
+      fputc('\n', file);
       fclose(file);
    }
 }

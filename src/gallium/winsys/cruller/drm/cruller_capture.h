@@ -12,7 +12,8 @@
  *    the contents before the job of each buffer that it writes
  *    the contents after the job of each buffer
  *
- * Volatile buffers have no contents. The file "gpu" names the GPU.
+ * Volatile buffers have no contents. The file "gpu" describes the part, as
+ * CRULLER_SIM_GPU would.
  */
 
 #pragma once
