@@ -58,9 +58,9 @@ check_fill_works(struct pipe_context *context, struct pipe_resource *buffer)
 }
 
 static void
-check_new_context_works(uint32_t size)
+check_new_context_works(struct pipe_screen *owner, uint32_t size)
 {
-   struct pipe_context *context = screen->context_create(screen, NULL, 0);
+   struct pipe_context *context = owner->context_create(owner, NULL, 0);
    struct pipe_resource *buffer = client_buffer(context, size, NULL);
 
    check_fill_works(context, buffer);
@@ -93,60 +93,56 @@ test_lost_context(const char *fault, int error, enum pipe_reset_status status)
    CHECK(*(uint32_t *)client_map(context, buffer) < 2);
 
    check_fill_works(bystander, buffer);
-   check_new_context_works(BUFFER_BYTES);
+   check_new_context_works(screen, BUFFER_BYTES);
    client_release(buffer);
    bystander->destroy(bystander);
    context->destroy(context);
 }
 
-/* Fails each allocation in turn, until one run makes too few to be struck. */
+/* Returns whether the work was done in spite of the fault. */
+static bool
+survives_failed_allocation(unsigned n)
+{
+   struct pipe_screen *fresh;
+   bool done = false;
+   char fault[32];
+
+   /* The other screen would reuse its idle buffers. */
+   CHECK_EQ(cruller_drm_probe(&fresh, 1), 1);
+   snprintf(fault, sizeof(fault), "enomem-create@%u", n);
+   inject(fault);
+
+   struct pipe_context *context = fresh->context_create(fresh, NULL, 0);
+   struct pipe_resource *buffer =
+      context ? client_buffer(context, BUFFER_BYTES, NULL) : NULL;
+
+   if (buffer) {
+      const int error = outcome(submit_fill(context, buffer, n));
+
+      done = !error;
+      CHECK(done ? *(uint32_t *)client_map(context, buffer) == n
+                 : error == ENOMEM);
+      client_release(buffer);
+   }
+   if (context)
+      context->destroy(context);
+
+   inject("");
+   check_new_context_works(fresh, BUFFER_BYTES);
+   fresh->destroy(fresh);
+   return done;
+}
+
+/* A fill needs the tags, its buffer and a batch. */
 static void
 test_each_allocation(void)
 {
-   bool struck = true;
-   unsigned n = 0;
-
-   while (struck && CHECK(++n < 20)) {
-      struct pipe_screen *own = NULL;
-      char fault[32];
-
-      snprintf(fault, sizeof(fault), "enomem-create@%u", n);
-      inject(fault);
-
-      struct pipe_context *context =
-         cruller_drm_probe(&own, 1) ? own->context_create(own, NULL, 0) : NULL;
-      struct pipe_resource *buffer =
-         context ? client_buffer(context, BUFFER_BYTES, NULL) : NULL;
-
-      if (buffer) {
-         const int error = outcome(submit_fill(context, buffer, n));
-
-         struck = error != 0;
-         CHECK(struck ? error == ENOMEM
-                      : *(uint32_t *)client_map(context, buffer) == n);
-      }
-
-      inject("");
-      if (own) {
-         struct pipe_context *next = own->context_create(own, NULL, 0);
-
-         if (!buffer)
-            buffer = client_buffer(next, BUFFER_BYTES, NULL);
-         check_fill_works(next, buffer);
-         client_release(buffer);
-         next->destroy(next);
-         if (context)
-            context->destroy(context);
-         own->destroy(own);
-      }
-   }
-
-   /* The code, the tags, the buffer and the batch. */
-   CHECK(n > 4);
+   for (unsigned n = 1; n <= 4; n++)
+      CHECK_EQ(survives_failed_allocation(n), n == 4);
 }
 
 static void
-test_unfinished_fence(void)
+test_lifetimes(void)
 {
    struct pipe_context *context = screen->context_create(screen, NULL, 0);
    struct pipe_resource *buffer = client_buffer(context, BUFFER_BYTES, NULL);
@@ -170,16 +166,16 @@ main(void)
    inject("eintr");
    if (!CHECK_EQ(cruller_drm_probe(&screen, 1), 1))
       return test_result();
-   check_new_context_works(BUFFER_BYTES);
+   check_new_context_works(screen, BUFFER_BYTES);
    inject("eagain");
-   check_new_context_works(2 * BUFFER_BYTES);
+   check_new_context_works(screen, 2 * BUFFER_BYTES);
 
    test_lost_context("hang@2", EIO, PIPE_GUILTY_CONTEXT_RESET);
    test_lost_context("late,hang@2", EIO, PIPE_GUILTY_CONTEXT_RESET);
    test_lost_context("reset@2", EIO, PIPE_INNOCENT_CONTEXT_RESET);
    test_lost_context("enomem-exec@2", ENOMEM, PIPE_UNKNOWN_CONTEXT_RESET);
    test_each_allocation();
-   test_unfinished_fence();
+   test_lifetimes();
 
    screen->destroy(screen);
    return test_result();
