@@ -171,9 +171,10 @@ write_l3_registers(struct cruller_batch *batch, const unsigned *ways)
 #endif
 }
 #else
-/* Keeps an error that the L3 detects from hanging the GPU. Only Gen11's genxml
- * names the bit.
+/* genxml lacks these bits of L3CNTLREG. The first gives the data ports all of
+ * the L3's credits; the second keeps a detected error from hanging the GPU.
  */
+#define L3_GPGPU_CREDIT_MODE (1 << 8)
 #define L3_ERROR_DETECTION_BEHAVIOR (1 << 9)
 
 static void
@@ -191,6 +192,7 @@ write_l3_registers(struct cruller_batch *batch, const unsigned *ways)
         .ROAllocation = ways[INTEL_L3P_RO], .DCAllocation = ways[INTEL_L3P_DC],
         .AllAllocation = ways[INTEL_L3P_ALL]);
 
+   value |= L3_GPGPU_CREDIT_MODE;
    if (GFX_VER >= 9 && !intel_device_info_is_9lp(batch->screen->devinfo))
       value |= L3_ERROR_DETECTION_BEHAVIOR;
 

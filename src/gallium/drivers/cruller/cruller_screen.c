@@ -244,9 +244,10 @@ choose_l3_config(const struct intel_device_info *devinfo, bool needs_slm)
    struct intel_l3_weights weights =
       intel_get_default_l3_weights(devinfo, true, needs_slm);
 
-   /* Gen7 has no shared partition, and the defaults favour textures. */
+   /* The defaults are for graphics, which needs less cache for data. */
    if (devinfo->ver == 7)
       weights.w[INTEL_L3P_DC] = weights.w[INTEL_L3P_RO];
+   weights.w[INTEL_L3P_ALL] *= 2;
 
    return intel_get_l3_config(devinfo, weights);
 }

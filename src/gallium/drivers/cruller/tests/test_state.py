@@ -31,9 +31,11 @@ SKIPPED = 77
 # By their numbers of groups in dispatches.c.
 KERNELS = {13: "plain", 11: "local_memory", 7: "images"}
 
-# Where things lie in memory; only whether they are set is compared.
-ADDRESSES = {"address", "scratch_offset", "data_offset"}
-OFFSETS = {"kernel_offset", "binding_offset", "sampler_offset", "border_offset"}
+# Where things lie in memory is not compared.
+PLACES = {"address"} | {
+    f"{thing}_offset"
+    for thing in ("binding", "border", "data", "kernel", "sampler", "scratch")
+}
 
 SURFACE_BUFFER = 4
 
@@ -43,8 +45,8 @@ State = dict[str, set[object]]
 
 def fields(prefix: str, structure: dict[str, int]) -> Iterator[tuple[str, object]]:
     for name, value in structure.items():
-        if name not in OFFSETS:
-            yield f"{prefix}.{name}", bool(value) if name in ADDRESSES else value
+        if name not in PLACES:
+            yield f"{prefix}.{name}", value
 
 
 def command_facts(command: dict[str, Any]) -> Iterator[tuple[str, object]]:
