@@ -193,7 +193,7 @@ write_l3_registers(struct cruller_batch *batch, const unsigned *ways)
         .AllAllocation = ways[INTEL_L3P_ALL]);
 
    value |= L3_GPGPU_CREDIT_MODE;
-   if (GFX_VER >= 9 && !intel_device_info_is_9lp(batch->screen->devinfo))
+   if (GFX_VER >= 9)
       value |= L3_ERROR_DETECTION_BEHAVIOR;
 
    load_register(batch, GENX(L3CNTLREG_num), value);

@@ -20,7 +20,7 @@
 #include "cruller_shader.h"
 
 /* In units of the threads that the GPU runs at once. With 640 ms to yield, a
- * thread may take 5 ms; Gen7 cannot yield, and gives a batch some seconds.
+ * thread may take 5 ms; Gen7 and 8 never yield, and a batch has some seconds.
  */
 #define WAVES_PER_WALKER 128
 #define WAVES_PER_BATCH  1024

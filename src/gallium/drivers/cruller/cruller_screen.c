@@ -243,11 +243,16 @@ choose_l3_config(const struct intel_device_info *devinfo, bool needs_slm)
 {
    struct intel_l3_weights weights =
       intel_get_default_l3_weights(devinfo, true, needs_slm);
+   float *w = weights.w;
 
    /* The defaults are for graphics, which needs less cache for data. */
-   if (devinfo->ver == 7)
-      weights.w[INTEL_L3P_DC] = weights.w[INTEL_L3P_RO];
-   weights.w[INTEL_L3P_ALL] *= 2;
+   if (devinfo->ver == 7) {
+      w[INTEL_L3P_DC] = (w[INTEL_L3P_DC] + w[INTEL_L3P_RO]) / 2;
+      w[INTEL_L3P_RO] = w[INTEL_L3P_DC];
+   } else {
+      w[INTEL_L3P_ALL] += w[INTEL_L3P_URB] / 3;
+      w[INTEL_L3P_URB] -= w[INTEL_L3P_URB] / 3;
+   }
 
    return intel_get_l3_config(devinfo, weights);
 }

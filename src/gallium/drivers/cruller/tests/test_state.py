@@ -120,11 +120,13 @@ def main() -> int:
     theirs = record([run, "--gpu", gpu, "--icd", str(PEERS[peer]), program], "")
     names = sorted({*ours, *theirs})
     differing = [name for name in names if ours[name] != theirs[name]]
-    excused = [
+    reasons = read_reasons()
+    expected = [
         pattern
-        for pattern, pairs in read_reasons().items()
+        for pattern, pairs in reasons.items()
         if any(fnmatch.fnmatchcase(f"{peer}-{gpu}", pair) for pair in pairs)
     ]
+    excused = expected + [pattern for pattern in reasons if not reasons[pattern]]
 
     problems = [
         f"{name}: ours {sorted(ours[name], key=str)}, "
@@ -134,7 +136,7 @@ def main() -> int:
     ]
     problems += [
         f"{pattern}: has a reason, but does not differ"
-        for pattern in excused
+        for pattern in expected
         if not fnmatch.filter(differing, pattern)
     ]
     print(*problems, f"{len(names)} fields, {len(differing)} differ", sep="\n")
