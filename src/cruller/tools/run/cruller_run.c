@@ -216,7 +216,8 @@ parse_options(int argc, char **argv)
          fail("--replay takes a folder and no program");
 
       options.part = read_first_line(text("%s/gpu", options.replay));
-      const char *gpu = text("%.*s", (int)strcspn(options.part, "@"), options.part);
+      const char *gpu =
+         text("%.*s", (int)strcspn(options.part, "@"), options.part);
       if (options.gpu && strcmp(options.gpu, gpu) != 0)
          fail("%s was captured on %s", options.replay, gpu);
       options.gpu = gpu;
@@ -323,7 +324,8 @@ set_up_simulator(const struct options *options)
 
    const char *preload = getenv("LD_PRELOAD");
    setenv("LD_PRELOAD", preload ? text("%s:%s", preload, link) : link, true);
-   setenv("CRULLER_SIM_GPU", options->part ? options->part : options->gpu, true);
+   setenv("CRULLER_SIM_GPU", options->part ? options->part : options->gpu,
+          true);
 
    if (options->stats) {
       const int fd = open(options->stats, O_WRONLY | O_CREAT | O_APPEND, 0666);

@@ -174,7 +174,7 @@ write_l3_registers(struct cruller_batch *batch, const unsigned *ways)
 /* genxml lacks these bits of L3CNTLREG. The first gives the data ports all of
  * the L3's credits; the second keeps a detected error from hanging the GPU.
  */
-#define L3_GPGPU_CREDIT_MODE (1 << 8)
+#define L3_GPGPU_CREDIT_MODE        (1 << 8)
 #define L3_ERROR_DETECTION_BEHAVIOR (1 << 9)
 
 static void

@@ -308,7 +308,8 @@ measure_memory(struct cruller_screen *screen)
    os_get_total_physical_memory(&system_bytes);
 
    /* Each buffer must fit a raw surface, and its offsets a signed dword. */
-   const uint64_t surface_bytes = MIN2(screen->isl.max_buffer_size, 2047ull << 20);
+   const uint64_t surface_bytes =
+      MIN2(screen->isl.max_buffer_size, 2047ull << 20);
 
    /* OpenCL wants a quarter of the memory to fit one buffer. */
    screen->memory_bytes =

@@ -50,8 +50,8 @@ test_fault(const char *fault, bool fails)
    cl_event during =
       opencl_client_launch(&client, "number", &buffer, 1, ITEMS, ITEMS);
    const cl_int status = final_status(during);
-   const cl_int read = clEnqueueReadBuffer(client.queue, buffer, CL_TRUE, 0,
-                                           sizeof(values), values, 0, NULL, NULL);
+   const cl_int read = clEnqueueReadBuffer(
+      client.queue, buffer, CL_TRUE, 0, sizeof(values), values, 0, NULL, NULL);
    setenv("CRULLER_SIM_FAULT", "", true);
 
    CHECK_MSG(fails ? status < 0 : status == CL_COMPLETE,

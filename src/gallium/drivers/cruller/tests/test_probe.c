@@ -11,15 +11,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cruller/util/cruller_test.h"
 #include "client.h"
+#include "cruller/util/cruller_test.h"
 
 int
 main(int argc, char **argv)
 {
    struct pipe_screen *screens[4];
    FILE *output = tmpfile();
-   const int saved_stdout = dup(STDOUT_FILENO), saved_stderr = dup(STDERR_FILENO);
+   const int saved_stdout = dup(STDOUT_FILENO),
+             saved_stderr = dup(STDERR_FILENO);
 
    dup2(fileno(output), STDOUT_FILENO);
    dup2(fileno(output), STDERR_FILENO);

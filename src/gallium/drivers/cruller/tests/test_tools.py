@@ -98,7 +98,10 @@ class OneGpu(InFolder):
 
         dispatches = [json.loads(line) for line in dump.read_text().splitlines()]
         threads = [
-            (walker["last_column"] + 1) * walker["end_x"] * walker["end_y"] * walker["end_z"]
+            (walker["last_column"] + 1)
+            * walker["end_x"]
+            * walker["end_y"]
+            * walker["end_z"]
             for walker in (dispatch["walker"] for dispatch in dispatches)
         ]
         starts_batch = "".join(

@@ -16,9 +16,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/bitscan.h"
 #include "cruller_winsys.h"
 #include "drm-uapi/i915_drm.h"
+#include "util/bitscan.h"
 
 static const char *const gpu_names[] = {
    [INTEL_PLATFORM_IVB] = "ivb", [INTEL_PLATFORM_BYT] = "byt",
