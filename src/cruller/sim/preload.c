@@ -15,6 +15,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -312,6 +313,24 @@ INTERPOSE(int, closedir, DIR *stream)
       listing->stream = NULL;
    return NEXT(closedir)(stream);
 }
+
+/* The C library's own calls would not come through us. */
+INTERPOSE(int, glob, const char *pattern, int flags,
+          int (*on_error)(const char *, int), glob_t *found)
+{
+   const struct sim_path *path;
+
+   if (!(flags & GLOB_ALTDIRFUNC) && sim_path_find(pattern, true, &path)) {
+      flags |= GLOB_ALTDIRFUNC;
+      found->gl_opendir = (void *(*)(const char *))hook_opendir;
+      found->gl_readdir = (struct dirent * (*)(void *)) hook_readdir;
+      found->gl_closedir = (void (*)(void *))hook_closedir;
+      found->gl_stat = hook_stat;
+      found->gl_lstat = hook_lstat;
+   }
+   return NEXT(glob)(pattern, flags, on_error, found);
+}
+ALIAS(glob, glob64);
 
 INTERPOSE(int, ioctl, int fd, unsigned long request, ...)
 {

@@ -39,7 +39,7 @@ const struct sim_placement *
 sim_space_find(const struct sim_address_space *space,
                const struct sim_buffer *buffer)
 {
-   util_dynarray_foreach (&buffer->placements, struct sim_placement, placement) {
+   util_dynarray_foreach(&buffer->placements, struct sim_placement, placement) {
       if (placement->space == space)
          return placement;
    }

@@ -6,13 +6,13 @@
 /*
  * The kernel's command parser on Gen7 and Gen7.5.
  *
- * Only a batch that it accepts may write registers. One that it refuses is still
- * submitted, and runs without privilege; one that it cannot read is an error.
- * The facts are those of i915_cmd_parser.c, version 10.
+ * Only a batch that it accepts may write registers. One that it refuses is
+ * still submitted, and runs without privilege; one that it cannot read is an
+ * error. The facts are those of i915_cmd_parser.c, version 10.
  */
 
-#include "streamer/commands.h"
 #include "internal.h"
+#include "streamer/commands.h"
 
 static const struct register_range {
    uint32_t first, last;
@@ -34,7 +34,8 @@ static const struct register_range {
    {SIM_L3CNTLREG2, SIM_L3CNTLREG3},
    {SIM_GPR, SIM_GPR + 0x7c, true},
    {SIM_SCRATCH1, SIM_SCRATCH1, true, SIM_SCRATCH1_NO_ATOMICS},
-   {SIM_ROW_CHICKEN3, SIM_ROW_CHICKEN3, true, SIM_CHICKEN3_NO_ATOMICS * 0x10001},
+   {SIM_ROW_CHICKEN3, SIM_ROW_CHICKEN3, true,
+    SIM_CHICKEN3_NO_ATOMICS * 0x10001},
 };
 
 /* `value` is NULL where it is not in the batch. */

@@ -70,8 +70,9 @@ sim_context_reset(struct sim_context *context, bool guilty)
    }
 
    context->guilty++;
-   context->banned |= context->bannable && (!context->recoverable ||
-                                            context->guilty >= HANGS_BEFORE_BAN);
+   context->banned |=
+      context->bannable &&
+      (!context->recoverable || context->guilty >= HANGS_BEFORE_BAN);
 }
 
 static bool

@@ -167,8 +167,8 @@ static int
 look_up_objects(struct submission *submission)
 {
    const struct drm_i915_gem_execbuffer2 *args = submission->args;
-   struct drm_i915_gem_exec_object2 *entries =
-      sim_user_pointer(args->buffers_ptr, args->buffer_count * sizeof(*entries));
+   struct drm_i915_gem_exec_object2 *entries = sim_user_pointer(
+      args->buffers_ptr, args->buffer_count * sizeof(*entries));
    if (!entries)
       return -EFAULT;
 
@@ -300,7 +300,8 @@ relocate(const struct submission *submission, const struct object *object)
       if (!target)
          return -ENOENT;
       if (!util_is_power_of_two_or_zero(relocation->write_domain) ||
-          ((relocation->write_domain | relocation->read_domains) & ~GPU_DOMAINS))
+          ((relocation->write_domain | relocation->read_domains) &
+           ~GPU_DOMAINS))
          return -EINVAL;
 
       target->written |= relocation->write_domain != 0;

@@ -68,7 +68,7 @@ sim_user_pointer(uint64_t address, uint64_t size)
 
 #define RELEASE_ALL(handles, release)                                          \
    do {                                                                        \
-      util_dynarray_foreach (&(handles).objects, void *, object) {             \
+      util_dynarray_foreach(&(handles).objects, void *, object) {              \
          if (*object)                                                          \
             release(*object);                                                  \
       }                                                                        \

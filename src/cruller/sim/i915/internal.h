@@ -14,12 +14,12 @@
 #include <pthread.h>
 
 #include "drm-uapi/i915_drm.h"
+#include "files.h"
+#include "settings.h"
 #include "streamer/streamer.h"
 #include "util/list.h"
 #include "util/u_dynarray.h"
 #include "util/u_math.h"
-#include "files.h"
-#include "settings.h"
 
 #define SIM_PAGE_SIZE 4096
 
@@ -115,8 +115,9 @@ struct sim_address_space *sim_space_create(const struct sim_gpu *gpu);
 void sim_space_unref(struct sim_address_space *space);
 
 /* Valid until the buffer is next placed or evicted. */
-const struct sim_placement *sim_space_find(const struct sim_address_space *space,
-                                           const struct sim_buffer *buffer);
+const struct sim_placement *
+sim_space_find(const struct sim_address_space *space,
+               const struct sim_buffer *buffer);
 
 /* The first buffer that reaches into the range, or NULL. */
 struct sim_buffer *sim_space_occupant(const struct sim_address_space *space,

@@ -9,9 +9,9 @@
 
 #include <unistd.h>
 
-#include "util/bitscan.h"
 #include "i915.h"
 #include "internal.h"
+#include "util/bitscan.h"
 
 static bool
 copy_string(char *buffer, __kernel_size_t *length, const char *value)
@@ -92,10 +92,10 @@ parameter(const struct sim_gpu *gpu, int name)
    case I915_PARAM_CS_TIMESTAMP_FREQUENCY:
       return (int)gpu->timestamp_hz;
    case I915_PARAM_HAS_SCHEDULER:
-      return verx10 < 80 ? 0
-                         : I915_SCHEDULER_CAP_ENABLED |
-                              I915_SCHEDULER_CAP_PRIORITY |
-                              (verx10 > 80 ? I915_SCHEDULER_CAP_PREEMPTION : 0);
+      return verx10 < 80
+                ? 0
+                : I915_SCHEDULER_CAP_ENABLED | I915_SCHEDULER_CAP_PRIORITY |
+                     (verx10 > 80 ? I915_SCHEDULER_CAP_PREEMPTION : 0);
 
    case I915_PARAM_EU_TOTAL:
       return knows_topology(gpu) ? (int)sim_gpu_num_eus(gpu) : -ENODEV;

@@ -6,9 +6,10 @@
 /*
  * Submitted batches, from execbuffer to their fence.
  *
- * A batch runs on the thread that submits it, before the ioctl returns: runs are
- * then repeatable, and a driver that polls burns no core. The "late" fault takes
- * the other extreme that silicon allows, and runs it only when it is waited for.
+ * A batch runs on the thread that submits it, before the ioctl returns: runs
+ * are then repeatable, and a driver that polls burns no core. The "late" fault
+ * takes the other extreme that silicon allows, and runs it only when it is
+ * waited for.
  */
 
 #include <fcntl.h>
@@ -90,7 +91,7 @@ run(struct sim_request *request)
 void
 sim_request_wait(uint64_t number)
 {
-   list_for_each_entry_safe (struct sim_request, request, &waiting, link) {
+   list_for_each_entry_safe(struct sim_request, request, &waiting, link) {
       if (request->number > number)
          break;
 
@@ -139,7 +140,7 @@ sim_request_export(uint64_t number)
    struct sim_descriptor file = {.kind = SIM_DESCRIPTOR_SYNC_FILE, .status = 1};
 
    sim_request_wait(number);
-   util_dynarray_foreach (&failed, uint64_t, other) {
+   util_dynarray_foreach(&failed, uint64_t, other) {
       if (*other == number)
          file.status = -EIO;
    }

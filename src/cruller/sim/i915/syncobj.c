@@ -168,7 +168,8 @@ set_all(struct sim_file *file, const struct drm_syncobj_array *args,
    int result =
       check_handles(file, args->handles, args->count_handles, &handles);
    for (unsigned i = 0; !result && i < args->count_handles; i++) {
-      struct sim_syncobj *syncobj = sim_handles_get(&file->syncobjs, handles[i]);
+      struct sim_syncobj *syncobj =
+         sim_handles_get(&file->syncobjs, handles[i]);
 
       if (signal)
          sim_syncobj_set(syncobj, 0);

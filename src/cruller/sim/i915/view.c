@@ -14,8 +14,8 @@
 
 #include <sys/mman.h>
 
-#include "surface/tiling.h"
 #include "internal.h"
+#include "surface/tiling.h"
 
 /* No tiling splits an aligned run of this many bytes. */
 #define RUN 16

@@ -30,7 +30,7 @@ check_sampled(struct sim_stream *stream, const struct sim_surface *surface)
    };
    bool known = false;
 
-   util_dynarray_foreach (&stream->textures, struct texture, cached) {
+   util_dynarray_foreach(&stream->textures, struct texture, cached) {
       if (cached->end <= texture.start || cached->start >= texture.end)
          continue;
 
@@ -53,7 +53,7 @@ check_sampled(struct sim_stream *stream, const struct sim_surface *surface)
 static void
 note_written(struct sim_stream *stream, const struct sim_surface *surface)
 {
-   util_dynarray_foreach (&stream->textures, struct texture, cached) {
+   util_dynarray_foreach(&stream->textures, struct texture, cached) {
       cached->overwritten |=
          cached->start == surface->address && cached->end > surface->address;
    }

@@ -6,9 +6,9 @@
 /*
  * Runs walkers on the EUs.
  *
- * On silicon, walkers overlap until something waits for them. Here they are held
- * back until then, and run last first: one that depends on an earlier walker
- * without a stall between them sees none of its results.
+ * On silicon, walkers overlap until something waits for them. Here they are
+ * held back until then, and run last first: one that depends on an earlier
+ * walker without a stall between them sees none of its results.
  */
 
 #include "internal.h"
@@ -54,9 +54,8 @@ check_time(struct sim_stream *stream, const struct eu_counts *counts)
                           : stream->verx10 < 80 ? HEARTBEAT_US
                                                 : YIELD_US;
    const bool yields_within =
-      stream->verx10 >= 90 &&
-      (sim_register_read(stream, SIM_CS_CHICKEN1) & SIM_YIELD_LEVEL) !=
-         SIM_YIELD_BETWEEN_COMMANDS;
+      stream->verx10 >= 90 && (sim_register_read(stream, SIM_CS_CHICKEN1) &
+                               SIM_YIELD_LEVEL) != SIM_YIELD_BETWEEN_COMMANDS;
 
    stream->elapsed_us += us;
    const double held = stream->verx10 < 80 ? stream->elapsed_us : us;
@@ -73,7 +72,9 @@ run(struct sim_stream *stream, struct sim_dispatch *dispatch)
 {
    struct eu_counts counts = {0};
 
-   return model_run(&stream->engine->model, stream->gpu->name, stream->engine->eus, &dispatch->eu, &counts, stream->fault) &&
+   return model_run(&stream->engine->model, stream->gpu->name,
+                    stream->engine->eus, &dispatch->eu, &counts,
+                    stream->fault) &&
           check_time(stream, &counts);
 }
 

@@ -34,8 +34,8 @@ print_commands(const struct sim_stream *stream, FILE *out)
 
    fputs("\"commands\": [", out);
    for (const uint32_t *dw = first; dw < end; dw += sim_command_length(*dw)) {
-      fprintf(out, "%s{\"name\": \"%s\", \"dwords\": [", dw == first ? "" : ", ",
-              sim_command_name(*dw));
+      fprintf(out, "%s{\"name\": \"%s\", \"dwords\": [",
+              dw == first ? "" : ", ", sim_command_name(*dw));
       for (unsigned i = 0; i < sim_command_length(*dw); i++)
          fprintf(out, "%s%u", i ? ", " : "", dw[i]);
       fputs("]}", out);

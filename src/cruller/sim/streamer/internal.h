@@ -14,14 +14,14 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "model/model.h"
-#include "surface/surface.h"
-#include "util/u_dynarray.h"
 #include "fields.h"
 #include "gpu_memory.h"
+#include "model/model.h"
 #include "rules.h"
 #include "settings.h"
 #include "streamer.h"
+#include "surface/surface.h"
+#include "util/u_dynarray.h"
 
 #define SIM_MAX_REGISTERS     128
 #define SIM_MAX_DESCRIPTORS   64
@@ -160,7 +160,8 @@ bool sim_registers_check(struct sim_stream *stream,
 struct eu_heap sim_heap(const struct sim_stream *stream, enum sim_heap heap);
 
 /* Takes the dispatch over. It runs by the time sim_dispatch_drain() returns. */
-bool sim_dispatch_start(struct sim_stream *stream, struct sim_dispatch *dispatch);
+bool sim_dispatch_start(struct sim_stream *stream,
+                        struct sim_dispatch *dispatch);
 bool sim_dispatch_drain(struct sim_stream *stream);
 void sim_dispatch_free(struct sim_dispatch *dispatch);
 

@@ -7,8 +7,8 @@
  * The commands that load the media pipeline's state for the walkers to come.
  */
 
-#include "util/hash_table.h"
 #include "internal.h"
+#include "util/hash_table.h"
 
 #define DESCRIPTOR_SIZE 32
 
@@ -70,7 +70,7 @@ check_reuse(struct sim_stream *stream, uint64_t address, const void *data,
 {
    const struct fetch fetch = {address, size, _mesa_hash_data(data, size)};
 
-   util_dynarray_foreach (&stream->fetched, struct fetch, earlier) {
+   util_dynarray_foreach(&stream->fetched, struct fetch, earlier) {
       if (earlier->address == address && earlier->size == size) {
          SIM_REQUIRE(earlier->hash == fetch.hash, stream->fault, LOAD_REUSE,
                      "0x%" PRIx64 " has changed since it was last loaded, and "
@@ -91,8 +91,8 @@ load(struct sim_stream *stream, const uint32_t *dw, void *data, unsigned room,
    const uint32_t size = dw[2] & 0x1ffff, offset = dw[3];
    const unsigned alignment = stream->verx10 >= 80 ? 64 : 32;
 
-   SIM_REQUIRE(stream->state->has_vfe && stream->state->has_bases, stream->fault,
-               MISSING_STATE,
+   SIM_REQUIRE(stream->state->has_vfe && stream->state->has_bases,
+               stream->fault, MISSING_STATE,
                "STATE_BASE_ADDRESS and MEDIA_VFE_STATE must come first");
    SIM_REQUIRE(size % size_alignment == 0 && offset % alignment == 0,
                stream->fault, LOAD_ALIGNMENT,

@@ -108,7 +108,8 @@ sim_mi_semaphore_wait(struct sim_stream *stream, const uint32_t *dw)
    uint32_t value;
 
    /* Only a walker could still change the value. */
-   if (!memory_operand(stream, dw, 2, &address) || !sim_dispatch_drain(stream) ||
+   if (!memory_operand(stream, dw, 2, &address) ||
+       !sim_dispatch_drain(stream) ||
        !sim_memory_read(&stream->batch->memory, address, &value, 4,
                         stream->fault))
       return false;

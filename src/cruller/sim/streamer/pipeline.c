@@ -30,11 +30,11 @@ check_stalls(struct sim_stream *stream, uint32_t flags)
    const bool stalls = flags & SIM_PC_CS_STALL, gpgpu = stream->state->gpgpu;
 
    if (verx10 <= 80) {
-      SIM_REQUIRE(!stalls ||
-                     (flags & (FLUSHES | SIM_PC_POST_SYNC | SIM_PC_DEPTH_STALL |
-                               SIM_PC_SCOREBOARD_STALL)),
-                  fault, STALL_COMPANION,
-                  "a CS stall needs a flush, a post-sync write or another stall");
+      SIM_REQUIRE(
+         !stalls || (flags & (FLUSHES | SIM_PC_POST_SYNC | SIM_PC_DEPTH_STALL |
+                              SIM_PC_SCOREBOARD_STALL)),
+         fault, STALL_COMPANION,
+         "a CS stall needs a flush, a post-sync write or another stall");
       SIM_REQUIRE(!(flags & SIM_PC_STATE_INVALIDATE) || stalls || !stream->busy,
                   fault, STALL_FOR_STATE,
                   "the state cache is invalidated under a running walker");
@@ -57,7 +57,8 @@ check_stalls(struct sim_stream *stream, uint32_t flags)
    }
    if (verx10 >= 90 && gpgpu) {
       SIM_REQUIRE(stalls || !(flags & SIM_PC_TEXTURE_INVALIDATE), fault,
-                  STALL_FOR_TEXTURES, "a texture invalidation needs a CS stall");
+                  STALL_FOR_TEXTURES,
+                  "a texture invalidation needs a CS stall");
    }
    if (verx10 == 90 && gpgpu && (flags & SIM_PC_POST_SYNC)) {
       SIM_REQUIRE(stream->previous_opcode == SIM_PIPE_CONTROL &&
@@ -82,9 +83,9 @@ post_sync_write(struct sim_stream *stream, const uint32_t *dw)
    if ((dw[1] & SIM_PC_POST_SYNC) == SIM_PC_WRITE_IMMEDIATE) {
       SIM_REQUIRE(!stream->dirty, stream->fault, FLUSH_FOR_SIGNAL,
                   "it signals before a walker's writes have been flushed");
-      return sim_memory_write(&stream->batch->memory, address & ~3ull, &dw[data],
-                              4ull * (sim_command_length(dw[0]) - data),
-                              stream->fault);
+      return sim_memory_write(
+         &stream->batch->memory, address & ~3ull, &dw[data],
+         4ull * (sim_command_length(dw[0]) - data), stream->fault);
    }
 
    /* The other kind counts pixels. */
@@ -146,8 +147,10 @@ sim_pipeline_select(struct sim_stream *stream, const uint32_t *dw)
       return true;
 
    SIM_REQUIRE(gpgpu == state->gpgpu || !stream->busy, stream->fault,
-               BUSY_STATE_CHANGE, "the pipeline changes under a running walker");
-   SIM_REQUIRE(!stream->dirty && !stream->filled, stream->fault, SELECT_SEQUENCE,
+               BUSY_STATE_CHANGE,
+               "the pipeline changes under a running walker");
+   SIM_REQUIRE(!stream->dirty && !stream->filled, stream->fault,
+               SELECT_SEQUENCE,
                "it must follow a stalling flush, and then an invalidation");
    if (gpgpu && !state->gpgpu) {
       SIM_REQUIRE(stream->verx10 < 80 || stream->verx10 > 90 ||

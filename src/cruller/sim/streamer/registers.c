@@ -131,7 +131,8 @@ sim_register_write(struct sim_stream *stream, uint32_t offset, uint32_t value)
    struct sim_state *state = stream->state;
 
    offset &= SIM_REGISTER_MASK;
-   const struct open_register *open = find_open_register(stream->verx10, offset);
+   const struct open_register *open =
+      find_open_register(stream->verx10, offset);
    const uint32_t old = sim_register_read(stream, offset);
 
    /* Silicon drops the write. */

@@ -26,7 +26,9 @@ static const struct command {
    sim_command *run;
 } commands[] = {
 #define COMMAND(name, first, min7, max7, min8, max8, run)                      \
-   {SIM_##name, #name, first, {{min7, max7}, {min8, max8}}, run}
+   {                                                                           \
+      SIM_##name, #name, first, {{min7, max7}, {min8, max8}}, run              \
+   }
    COMMAND(MI_NOOP, 70, 1, 1, 1, 1, NULL),
    COMMAND(PIPE_CONTROL, 70, 4, 5, 5, 6, sim_pipe_control),
    COMMAND(GPGPU_WALKER, 70, 11, 11, 15, 15, sim_gpgpu_walker),
@@ -132,7 +134,8 @@ run_command(struct sim_stream *stream, const struct command *command,
 
    stream->next = stream->address + 4ull * length;
    sim_dump_command(stream, dw);
-   model_cover_command(&stream->engine->model, stream->gpu->target, command->name);
+   model_cover_command(&stream->engine->model, stream->gpu->target,
+                       command->name);
    return !command->run || command->run(stream, dw);
 }
 
@@ -155,9 +158,10 @@ step(struct sim_stream *stream)
    }
 
    if (!run_command(stream, command, dw)) {
-      return stream->blamed ? false
-                            : sim_fault_within(stream->fault, "%s at 0x%" PRIx64,
-                                               command->name, stream->address);
+      return stream->blamed
+                ? false
+                : sim_fault_within(stream->fault, "%s at 0x%" PRIx64,
+                                   command->name, stream->address);
    }
    if (command->opcode != SIM_MI_NOOP)
       stream->previous_opcode = command->opcode;

@@ -9,8 +9,8 @@
 
 #pragma once
 
-#include "eu/eu.h"
 #include "commands.h"
+#include "eu/eu.h"
 #include "gpus.h"
 
 struct sim_mapping_use {

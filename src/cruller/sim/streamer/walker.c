@@ -8,8 +8,8 @@
  * dispatch for the EUs.
  */
 
-#include "util/bitscan.h"
 #include "internal.h"
+#include "util/bitscan.h"
 
 #define MAX_GROUP_THREADS 64
 #define MAX_PER_THREAD    63
@@ -70,9 +70,9 @@ max_group_threads(const struct sim_gpu *gpu, unsigned simd_width)
       for (unsigned j = 0; j < SIM_MAX_SUBSLICES; j++)
          eus = MAX2(eus, util_bitcount(gpu->eu_masks[i][j]));
    }
-   return MIN2(eus * gpu->threads_per_eu,
-               gpu->target.verx10 == 70 && simd_width == 32 ? 32
-                                                            : MAX_GROUP_THREADS);
+   return MIN2(
+      eus * gpu->threads_per_eu,
+      gpu->target.verx10 == 70 && simd_width == 32 ? 32 : MAX_GROUP_THREADS);
 }
 
 static bool
@@ -87,10 +87,11 @@ decode_group(struct sim_stream *stream, struct sim_dispatch *dispatch)
    eu->bottom_mask = WALKER(bottom_mask);
    eu->max_threads = VFE(last_thread) + 1;
 
-   SIM_REQUIRE(eu->simd_width <= 32 && !WALKER(last_row) &&
-                  !WALKER(last_layer) && !WALKER(predicated),
-               fault, UNKNOWN_COMMAND,
-               "only unpredicated rows of SIMD8, 16 or 32 threads are simulated");
+   SIM_REQUIRE(
+      eu->simd_width <= 32 && !WALKER(last_row) && !WALKER(last_layer) &&
+         !WALKER(predicated),
+      fault, UNKNOWN_COMMAND,
+      "only unpredicated rows of SIMD8, 16 or 32 threads are simulated");
 
    const unsigned threads = eu->threads_per_group, told = DESCRIPTOR(threads);
    const unsigned limit =
@@ -104,13 +105,14 @@ decode_group(struct sim_stream *stream, struct sim_dispatch *dispatch)
                "a group has %u threads, but its descriptor says %u", threads,
                told);
    SIM_REQUIRE(told == threads, fault, DESCRIPTOR_THREADS,
-               "the descriptor's count of threads is %u, not %u", told, threads);
+               "the descriptor's count of threads is %u, not %u", told,
+               threads);
 
    const uint32_t lanes = BITFIELD_MASK(eu->simd_width);
    SIM_REQUIRE((eu->right_mask & lanes) && (eu->bottom_mask & lanes) == lanes,
                fault, EXECUTION_MASK,
-               "the right mask is 0x%x and the bottom mask 0x%x", eu->right_mask,
-               eu->bottom_mask);
+               "the right mask is 0x%x and the bottom mask 0x%x",
+               eu->right_mask, eu->bottom_mask);
 
    for (unsigned i = 0; i < 3; i++) {
       eu->group_start[i] =
@@ -140,8 +142,8 @@ gather_payload(struct sim_stream *stream, struct sim_dispatch *dispatch)
 
    SIM_REQUIRE(own <= MAX_PER_THREAD && cross + own <= MAX_CROSS_THREAD, fault,
                PAYLOAD_SIZE,
-               "a thread cannot take %u registers of its own and %u shared", own,
-               cross);
+               "a thread cannot take %u registers of its own and %u shared",
+               own, cross);
 
    uint8_t *payload = dispatch->payload = malloc(size + 1);
    if (!payload)
@@ -170,8 +172,8 @@ gather_payload(struct sim_stream *stream, struct sim_dispatch *dispatch)
                size, indirect_size);
    eu->per_thread_first = true;
    return sim_heap_read(&stream->batch->memory,
-                        sim_heap(stream, SIM_HEAP_INDIRECT), WALKER(data_offset),
-                        payload, size, fault);
+                        sim_heap(stream, SIM_HEAP_INDIRECT),
+                        WALKER(data_offset), payload, size, fault);
 }
 
 /* Slots are numbered by a thread's place on the die. With `every_hole`, count
@@ -253,9 +255,9 @@ decode(struct sim_stream *stream, struct sim_dispatch *dispatch)
    eu->general = sim_heap(stream, SIM_HEAP_GENERAL);
    eu->instruction = sim_heap(stream, SIM_HEAP_INSTRUCTION);
 
-   if (!decode_descriptor(stream, dispatch) || !decode_group(stream, dispatch) ||
-       !gather_payload(stream, dispatch) || !decode_scratch(stream, dispatch) ||
-       !sim_registers_check(stream, eu) ||
+   if (!decode_descriptor(stream, dispatch) ||
+       !decode_group(stream, dispatch) || !gather_payload(stream, dispatch) ||
+       !decode_scratch(stream, dispatch) || !sim_registers_check(stream, eu) ||
        !sim_structure_check(stream->gpu, SIM_WALKER, dispatch->walker, fault))
       return false;
 

@@ -25,7 +25,8 @@ load_surface(const struct sim_bindings *bindings, unsigned index,
       return NULL;
    }
    if (sim_heap_read(bindings->memory, bindings->surface_heap,
-                     bindings->table_offset + 4ull * index, &offset, 4, fault) &&
+                     bindings->table_offset + 4ull * index, &offset, 4,
+                     fault) &&
        (offset % size == 0 ||
         SIM_FAIL(fault, SURFACE_STATE, "its offset, 0x%x, is not aligned",
                  offset)) &&
@@ -44,7 +45,8 @@ get_surface(struct sim_bindings *bindings, unsigned index,
             struct eu_fault *fault)
 {
    if (index >= SIM_MAX_SURFACES) {
-      (void)SIM_FAIL(fault, SURFACE_MESSAGE, "index %u names no surface", index);
+      (void)SIM_FAIL(fault, SURFACE_MESSAGE, "index %u names no surface",
+                     index);
       return NULL;
    }
 

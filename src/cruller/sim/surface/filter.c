@@ -163,13 +163,15 @@ find_span(const struct sim_send *send, const struct sim_sampler *sampler,
    const uint32_t size = send->surface->extent[axis];
 
    /* Through Gen9, the sign of a tiny coordinate is lost. */
-   if (isnan(coordinate) || (send->verx10 <= 90 && fabsf(coordinate) < 0x1p-20f))
+   if (isnan(coordinate) ||
+       (send->verx10 <= 90 && fabsf(coordinate) < 0x1p-20f))
       coordinate = 0;
    if (!sampler->unnormalized)
       coordinate *= (float)size;
 
    const double scaled = (double)CLAMP(coordinate, -FAR, FAR) * ONE;
-   int64_t fixed = (int64_t)floor(sampler->rounds[axis] ? scaled + 0.5 : scaled);
+   int64_t fixed =
+      (int64_t)floor(sampler->rounds[axis] ? scaled + 0.5 : scaled);
    if (sampler->linear)
       fixed -= ONE / 2;
 

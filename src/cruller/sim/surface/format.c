@@ -133,8 +133,9 @@ decode(enum sim_number number, unsigned bits, uint32_t value)
    case SIM_UNORM:
       return fui((float)value / (float)u_uintN_max(bits));
    case SIM_SNORM:
-      return fui(MAX2(
-         (float)util_sign_extend(value, bits) / (float)u_intN_max(bits), -1.0f));
+      return fui(
+         MAX2((float)util_sign_extend(value, bits) / (float)u_intN_max(bits),
+              -1.0f));
    case SIM_SRGB: {
       const double c = value / 255.0;
       return fui(
@@ -192,7 +193,7 @@ sim_format_unpack(const struct sim_format *format,
          decode(channel_number(format, i), bits,
                 dwords[at / 32] >> at % 32 & BITFIELD_MASK(bits));
 
-      u_foreach_bit (c, channel_mask(format->channels[i]))
+      u_foreach_bit(c, channel_mask(format->channels[i]))
          color.u[c] = value;
    }
    return color;

@@ -14,12 +14,12 @@
 #include <string.h>
 
 #include "cruller/isa/isa_message.h"
-#include "util/bitscan.h"
-#include "util/u_math.h"
 #include "fields.h"
 #include "gpu_memory.h"
 #include "rules.h"
 #include "surface.h"
+#include "util/bitscan.h"
+#include "util/u_math.h"
 
 #define SIM_REGISTER_DWORDS (EU_REGISTER_SIZE / 4)
 

@@ -4,8 +4,8 @@
  */
 
 /*
- * Media block messages: a rectangle of a 2D surface's bytes, whatever its format
- * and whatever the execution mask.
+ * Media block messages: a rectangle of a 2D surface's bytes, whatever its
+ * format and whatever the execution mask.
  */
 
 #include "internal.h"
@@ -22,7 +22,8 @@ struct block {
 
 /* Past an edge, the last texel repeats. */
 static bool
-read_block(const struct sim_send *send, const struct block *block, uint8_t *data)
+read_block(const struct sim_send *send, const struct block *block,
+           uint8_t *data)
 {
    const struct sim_surface *surface = send->surface;
    const int64_t texel = surface->byte_steps[0];
@@ -35,8 +36,8 @@ read_block(const struct sim_send *send, const struct block *block, uint8_t *data
          const int64_t byte = block->x + x;
          const int64_t within = (byte % texel + texel) % texel;
 
-         if (!sim_surface_copy(send, CLAMP(byte - within, 0, last) + within, row,
-                               &data[x], 1, false))
+         if (!sim_surface_copy(send, CLAMP(byte - within, 0, last) + within,
+                               row, &data[x], 1, false))
             return false;
       }
    }
@@ -73,9 +74,9 @@ sim_serve_media_block(const struct sim_send *send)
 
    SIM_REQUIRE(send->message.header && raw->payload_length, send->fault,
                SURFACE_MESSAGE, "a media block message needs a header");
-   SIM_REQUIRE(send->surface->type == SIM_SURFACE_2D && send->surface->extent[2] == 1,
-               send->fault, SURFACE_MESSAGE,
-               "a media block message needs a 2D surface");
+   SIM_REQUIRE(
+      send->surface->type == SIM_SURFACE_2D && send->surface->extent[2] == 1,
+      send->fault, SURFACE_MESSAGE, "a media block message needs a 2D surface");
 
    struct block block = {
       .x = (int32_t)header[0],
@@ -88,10 +89,11 @@ sim_serve_media_block(const struct sim_send *send)
    const unsigned size = block.pitch * block.height;
    const unsigned registers =
       write ? raw->payload_length - 1 : raw->reply_length;
-   SIM_REQUIRE(size <= MAX_BLOCK_BYTES && size <= registers * EU_REGISTER_SIZE,
-               send->fault, SURFACE_MESSAGE,
-               "a block of %u by %u bytes does not fit a message of %u registers",
-               block.width, block.height, registers);
+   SIM_REQUIRE(
+      size <= MAX_BLOCK_BYTES && size <= registers * EU_REGISTER_SIZE,
+      send->fault, SURFACE_MESSAGE,
+      "a block of %u by %u bytes does not fit a message of %u registers",
+      block.width, block.height, registers);
    if (!write)
       return read_block(send, &block, (uint8_t *)raw->reply);
 

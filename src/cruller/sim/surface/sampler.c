@@ -7,8 +7,8 @@
  * The sampler's messages: their header, operands and reply.
  */
 
-#include "util/half_float.h"
 #include "internal.h"
+#include "util/half_float.h"
 
 #define SELECT_ONE 1
 #define SELECT_RED 4
@@ -138,8 +138,8 @@ find_sampler(const struct sim_send *send, uint32_t table,
    if (!sampler)
       return false;
 
-   SIM_REQUIRE(surface->type != SIM_SURFACE_BUFFER, send->fault, SURFACE_MESSAGE,
-               "a buffer can be loaded from, but not sampled");
+   SIM_REQUIRE(surface->type != SIM_SURFACE_BUFFER, send->fault,
+               SURFACE_MESSAGE, "a buffer can be loaded from, but not sampled");
    SIM_REQUIRE(!sampler->linear || !sim_format_is_integer(surface->format),
                send->fault, SAMPLER_STATE, "%s cannot be filtered",
                surface->format->name);
@@ -238,8 +238,9 @@ answer_lane(const struct sim_send *send, const struct request *request,
       return true;
    }
 
-   if (!(request->sampler ? sim_filter(send, request->sampler, coordinates, color)
-                          : load(send, request, lane, color)))
+   if (!(request->sampler
+            ? sim_filter(send, request->sampler, coordinates, color)
+            : load(send, request, lane, color)))
       return false;
    *color = select_channels(send->surface, *color);
    return true;
@@ -265,7 +266,8 @@ load_4x2(const struct sim_send *send)
 {
    const struct eu_message *raw = send->raw;
 
-   SIM_REQUIRE(send->verx10 < 90 && send->message.sampler_op == ISA_SAMPLER_LD &&
+   SIM_REQUIRE(send->verx10 < 90 &&
+                  send->message.sampler_op == ISA_SAMPLER_LD &&
                   raw->payload_length == 1 && !send->message.header &&
                   raw->reply_length == 1,
                send->fault, SURFACE_MESSAGE,
@@ -299,7 +301,7 @@ sim_serve_sampler(const struct sim_send *send)
    if (!decode_request(send, &request))
       return false;
 
-   u_foreach_bit (lane, send->raw->mask & BITFIELD_MASK(send->message.simd)) {
+   u_foreach_bit(lane, send->raw->mask & BITFIELD_MASK(send->message.simd)) {
       union sim_color color = {0};
 
       if (!answer_lane(send, &request, lane, &color))

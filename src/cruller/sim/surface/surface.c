@@ -30,9 +30,9 @@ decode_buffer(const struct sim_gpu *gpu, struct sim_surface *surface,
               struct eu_fault *fault)
 {
    const bool large = gpu->target.verx10 >= 90;
-   const uint64_t elements = 1 + ((FIELD(last_x) & 0x7f) | FIELD(last_y) << 7 |
-                                  (FIELD(last_z) & (large ? 0x7ff : 0x3ff))
-                                     << 21);
+   const uint64_t elements =
+      1 + ((FIELD(last_x) & 0x7f) | FIELD(last_y) << 7 |
+           (FIELD(last_z) & (large ? 0x7ff : 0x3ff)) << 21);
 
    surface->size = elements * surface->pitch;
    if (!surface->format) {
@@ -71,7 +71,9 @@ decode_tiling(const struct sim_gpu *gpu, struct sim_surface *surface,
 
    const bool tiled = surface->tiling != SIM_TILING_LINEAR;
    const unsigned element = bytes == 12 ? 4 : bytes;
-   const unsigned pitch_unit = mode == TILE_MODE_X ? 512 : tiled ? 128 : element;
+   const unsigned pitch_unit = mode == TILE_MODE_X ? 512
+                               : tiled             ? 128
+                                                   : element;
 
    SIM_REQUIRE(!tiled || bytes != 12, fault, SURFACE_STATE,
                "%s cannot be tiled", surface->format->name);
@@ -142,9 +144,9 @@ decode_image(const struct sim_gpu *gpu, struct sim_surface *surface,
       surface->row_steps[1] = 0;
    } else {
       surface->row_steps[layer_axis] = layer_rows(gpu, surface, height);
-      SIM_REQUIRE(surface->pitch >= width * bytes || (height == 1 && depth == 1),
-                  fault, SURFACE_STATE, "pitch %u is less than a row",
-                  surface->pitch);
+      SIM_REQUIRE(
+         surface->pitch >= width * bytes || (height == 1 && depth == 1), fault,
+         SURFACE_STATE, "pitch %u is less than a row", surface->pitch);
    }
 
    surface->first_byte = FIELD(x_offset) * 4 * bytes +

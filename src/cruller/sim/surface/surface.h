@@ -95,5 +95,6 @@ struct sim_bindings {
    atomic_uint num_samplers;
 };
 
-struct eu_shared_functions sim_bindings_functions(struct sim_bindings *bindings);
+struct eu_shared_functions
+sim_bindings_functions(struct sim_bindings *bindings);
 void sim_bindings_finish(struct sim_bindings *bindings);

@@ -6,8 +6,8 @@
 /*
  * Typed reads and writes: the data port's access to an image's texels.
  *
- * A message covers eight lanes. After the header come as many of U, V, R and the
- * level as its length has room for, and then a write's channels.
+ * A message covers eight lanes. After the header come as many of U, V, R and
+ * the level as its length has room for, and then a write's channels.
  */
 
 #include "internal.h"
@@ -66,7 +66,7 @@ sim_serve_typed(const struct sim_send *send)
                             ? 1
                             : MIN2(surface->type + 1 + surface->array, 3);
 
-   u_foreach_bit (lane, active_lanes(send)) {
+   u_foreach_bit(lane, active_lanes(send)) {
       union sim_color color = {0};
       int32_t at[3] = {0};
       unsigned slot = 0;
@@ -78,14 +78,14 @@ sim_serve_typed(const struct sim_send *send)
          at[0] = -1;
 
       if (write) {
-         u_foreach_bit (i, message->channels)
+         u_foreach_bit(i, message->channels)
             color.u[i] = addresses[coordinates + slot++][lane];
          if (!sim_texel_write(send, at, color))
             return false;
       } else {
          if (!sim_texel_read(send, at, &color))
             return false;
-         u_foreach_bit (i, message->channels)
+         u_foreach_bit(i, message->channels)
             raw->reply[SIM_REGISTER_DWORDS * slot++ + lane] = color.u[i];
       }
    }

@@ -22,11 +22,11 @@ image_create(struct rig *rig, enum isl_surf_dim dim, enum isl_format format,
    struct image image;
 
    isl_device_init(&isl, &rig->devinfo);
-   const bool laid_out = isl_surf_init(&isl, &image.surf, .dim = dim, .format = format,
-                       .width = width, .height = height,
-                       .depth = volume ? depth : 1, .levels = 1,
-                       .array_len = view.array_len, .samples = 1,
-                       .usage = view.usage, .tiling_flags = 1 << tiling);
+   const bool laid_out = isl_surf_init(
+      &isl, &image.surf, .dim = dim, .format = format, .width = width,
+      .height = height, .depth = volume ? depth : 1, .levels = 1,
+      .array_len = view.array_len, .samples = 1, .usage = view.usage,
+      .tiling_flags = 1 << tiling);
    CHECK(laid_out);
    image.buffer = rig_buffer(rig, image.surf.size_B);
    isl_surf_fill_state(&isl, rig_surface(rig, 1), .surf = &image.surf,

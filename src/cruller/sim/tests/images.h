@@ -9,8 +9,8 @@
 
 #pragma once
 
-#include "isl/isl.h"
 #include "rig.h"
+#include "isl/isl.h"
 
 /* Dword 3 of a sampler, with one address mode on every axis. */
 #define SAMPLER_MODE(mode)   ((mode)*0111)

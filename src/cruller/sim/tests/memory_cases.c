@@ -9,9 +9,9 @@
 
 #include <stdlib.h>
 
-#include "util/u_math.h"
 #include "images.h"
 #include "rule_cases.h"
+#include "util/u_math.h"
 
 static void
 dispatch_message(struct rig *rig, struct isa_message message)
@@ -69,8 +69,8 @@ CASE(host_memory_at_two_addresses, ALIASED_LINE, "skl")
    void *page = aligned_alloc(4096, 4096);
 
    cached_surface(rig, 0, rig_userptr(rig, page, 4096).address, 128);
-   cached_surface(rig, 1,
-                  rig_userptr(rig, page, 4096).address + (broken ? 64 : 128), 64);
+   cached_surface(
+      rig, 1, rig_userptr(rig, page, 4096).address + (broken ? 64 : 128), 64);
    dispatch_message(rig, block_read);
 }
 
@@ -124,8 +124,8 @@ CASE(block_read_of_image, SURFACE_MESSAGE, "ivb skl")
 
 CASE(typed_read_of_unorm, TYPED_FORMAT, "ivb hsw bdw skl")
 {
-   image_create_2d(rig, broken ? ISL_FORMAT_R8G8B8A8_UNORM : ISL_FORMAT_R32_UINT,
-                   4, 4);
+   image_create_2d(
+      rig, broken ? ISL_FORMAT_R8G8B8A8_UNORM : ISL_FORMAT_R32_UINT, 4, 4);
    dispatch_message(rig, image_typed(rig, false));
 }
 
@@ -147,7 +147,8 @@ CASE(sample_under_two_formats, REDESCRIBED_TEXTURE, "skl")
    rig_surface(rig, 2)[0] ^= (ISL_FORMAT_R32_UINT ^ ISL_FORMAT_R32_FLOAT) << 18;
    second.bti = 2;
    dispatch_message(rig, image_sample(ISA_SAMPLER_LD));
-   follow_with(rig, RIG_FLUSH | (broken ? 0 : SIM_PC_TEXTURE_INVALIDATE), second);
+   follow_with(rig, RIG_FLUSH | (broken ? 0 : SIM_PC_TEXTURE_INVALIDATE),
+               second);
 }
 
 CASE(linear_integers, SAMPLER_STATE, "ivb icl")

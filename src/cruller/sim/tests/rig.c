@@ -127,7 +127,8 @@ rig_surface(struct rig *rig, unsigned index)
 }
 
 void
-rig_raw_surface(struct rig *rig, unsigned index, uint64_t address, uint64_t size)
+rig_raw_surface(struct rig *rig, unsigned index, uint64_t address,
+                uint64_t size)
 {
    uint32_t *surface = rig_surface(rig, index);
    const uint32_t last = size - 1;
@@ -211,7 +212,8 @@ rig_kernel(struct rig *rig, const struct isa_message *message)
       code[count++] = offset;
       offset.exec_size = 1;
       offset.dst.subnr = 8;
-      offset.src[0] = (struct isa_operand){.file = ISA_FILE_IMM, .imm = 2ull * at};
+      offset.src[0] =
+         (struct isa_operand){.file = ISA_FILE_IMM, .imm = 2ull * at};
       code[count++] = offset;
       code[count++] = send(isa, store, REPLY_REGISTER - 1 + at);
    }
@@ -227,14 +229,38 @@ static void
 default_bases(struct rig *rig)
 {
    const uint32_t base = rig->state.address | 1, whole = 0xfffff001;
-   const unsigned length = rig->verx10 >= 110 ? 22 : rig->verx10 >= 90 ? 19 : 16;
+   const unsigned length = rig->verx10 >= 110  ? 22
+                           : rig->verx10 >= 90 ? 19
+                                               : 16;
    const uint32_t narrow[] = {
       RIG_HEADER(SIM_STATE_BASE_ADDRESS, 10),
-      1, base, base, base, base, 1, whole, 1, 1,
+      1,
+      base,
+      base,
+      base,
+      base,
+      1,
+      whole,
+      1,
+      1,
    };
    const uint32_t wide[] = {
       RIG_HEADER(SIM_STATE_BASE_ADDRESS, length),
-      1, 0, 0, base, 0, base, 0, base, 0, base, 0, whole, whole, whole, whole,
+      1,
+      0,
+      0,
+      base,
+      0,
+      base,
+      0,
+      base,
+      0,
+      base,
+      0,
+      whole,
+      whole,
+      whole,
+      whole,
    };
 
    if (rig->verx10 >= 80)
@@ -365,10 +391,12 @@ rig_vfe(struct rig *rig)
 void
 rig_loads(struct rig *rig)
 {
-   /* Each has a place of its own, since the batch runs after all are written. */
+   /* Each has a place of its own, since the batch runs after all are written.
+    */
    const unsigned offset = RIG_DESCRIPTORS + rig->num_kernels % 16 * 64;
 
-   memcpy(&rig->state.map[offset / 4], rig->descriptor, sizeof(rig->descriptor));
+   memcpy(&rig->state.map[offset / 4], rig->descriptor,
+          sizeof(rig->descriptor));
    rig_emit(rig, RIG_HEADER(SIM_MEDIA_CURBE_LOAD, 4), 0, 128 * 32, RIG_CURBE);
    rig_emit(rig, RIG_HEADER(SIM_MEDIA_INTERFACE_DESCRIPTOR_LOAD, 4), 0, 32,
             offset);

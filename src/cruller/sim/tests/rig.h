@@ -77,7 +77,8 @@ struct rig {
 /* Runs the function in a child whose simulator has this GPU, and counts the
  * child as one check. The simulator reads its settings once in a process.
  */
-void rig_run(const char *name, const char *gpu, void (*test)(void *), void *data);
+void rig_run(const char *name, const char *gpu, void (*test)(void *),
+             void *data);
 
 /* The same for each GPU of a list, with an opened rig. */
 void rig_run_each(const char *name, const char *gpus,

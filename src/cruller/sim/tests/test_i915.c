@@ -9,6 +9,7 @@
  */
 
 #include <fcntl.h>
+#include <glob.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -17,8 +18,8 @@
 #include <xf86drm.h>
 
 #include "drm-uapi/sync_file.h"
-#include "isl/isl.h"
 #include "rig.h"
+#include "isl/isl.h"
 
 #define IOCTL(name, type, ...)                                                 \
    rig_ioctl(rig, DRM_IOCTL_##name, &(struct type){__VA_ARGS__})
@@ -39,7 +40,8 @@ test_identity(struct rig *rig)
    CHECK(intel_get_device_info_from_pci_id(devinfo->pci_device_id, &table));
    CHECK_EQ(intel_device_info_eu_total(devinfo),
             intel_device_info_eu_total(&table));
-   CHECK_EQ(IOCTL(I915_GETPARAM, drm_i915_getparam, I915_PARAM_HAS_LLC, &llc), 0);
+   CHECK_EQ(IOCTL(I915_GETPARAM, drm_i915_getparam, I915_PARAM_HAS_LLC, &llc),
+            0);
    CHECK_EQ(llc, table.has_llc);
    CHECK_EQ(devinfo->pci_dev, 2);
    CHECK_EQ(devinfo->gtt_size,
@@ -78,6 +80,12 @@ test_nodes(void *data)
    }
    CHECK_EQ(found, 0x0412 + 0x1912);
    CHECK(open("/dev/dri/renderD131", O_RDWR) < 0 && errno == ENOENT);
+
+   glob_t matches;
+   if (CHECK_EQ(glob("/sys/bus/pci/devices/0000:00:02.0/drm/card*/gt_RP0*", 0,
+                     NULL, &matches),
+                0))
+      CHECK_CONTAINS(matches.gl_pathv[0], "/card1/gt_RP0_freq_mhz");
 
    setenv("CRULLER_SIM_FAULT", "eacces", true);
    CHECK(open("/dev/dri/renderD129", O_RDWR) < 0 && errno == EACCES);
@@ -223,7 +231,11 @@ test_userptr(struct rig *rig)
 static void
 check_detiling(struct rig *rig, uint32_t mode, enum isl_tiling tiling)
 {
-   enum { PITCH = 1024, ROWS = 64, SIZE = PITCH * ROWS };
+   enum {
+      PITCH = 1024,
+      ROWS = 64,
+      SIZE = PITCH * ROWS
+   };
    const struct rig_buffer buffer = rig_buffer(rig, SIZE);
    struct drm_i915_gem_mmap_gtt gtt = {.handle = buffer.handle};
    static uint32_t linear[SIZE / 4];
@@ -236,8 +248,8 @@ check_detiling(struct rig *rig, uint32_t mode, enum isl_tiling tiling)
             0);
    CHECK_EQ(rig_ioctl(rig, DRM_IOCTL_I915_GEM_MMAP_GTT, &gtt), 0);
 
-   uint32_t *view = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, rig->fd,
-                         (off_t)gtt.offset);
+   uint32_t *view = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_SHARED,
+                         rig->fd, (off_t)gtt.offset);
    for (unsigned i = 0; i < SIZE / 4; i++)
       view[i] = i;
    rig_store(rig, buffer.address + 0x5124, 0xffffffff);
@@ -313,8 +325,8 @@ test_arithmetic(struct rig *rig)
    rig_emit(rig, RIG_HEADER(SIM_MI_MATH, 5), 0x08008000, 0x08008401, 0x10000000,
             0x18000831);
    for (unsigned i = 0; i < 2; i++) {
-      rig_emit(rig, RIG_HEADER(SIM_MI_STORE_REGISTER_MEM, 4), SIM_GPR + 16 + 4 * i,
-               rig->data.address + 4ull * i, 0);
+      rig_emit(rig, RIG_HEADER(SIM_MI_STORE_REGISTER_MEM, 4),
+               SIM_GPR + 16 + 4 * i, rig->data.address + 4ull * i, 0);
    }
    CHECK(rig_submit(rig));
    CHECK_EQ(rig->data.map[0], 2);
@@ -502,7 +514,8 @@ test_damage(struct rig *rig)
       uint32_t *target =
          round % 4 ? &rig->batch.map[test_random(&seed) % rig->batch_length]
                    : &rig->state.map[RIG_DESCRIPTORS / 4 + 16 + round / 4 % 8];
-      const bool counts_groups = target >= &rig->batch.map[rig->batch_length - 12];
+      const bool counts_groups =
+         target >= &rig->batch.map[rig->batch_length - 12];
       *target ^= 1u << test_random(&seed) % (counts_groups ? 8 : 32);
 
       const int error = execute(rig, rig_end(rig));

@@ -4,16 +4,17 @@
  */
 
 /*
- * The sampler, typed messages and media blocks. Layouts, tilings and formats are
- * held to Mesa's isl, and filters to the formulae of the OpenCL specification.
+ * The sampler, typed messages and media blocks. Layouts, tilings and formats
+ * are held to Mesa's isl, and filters to the formulae of the OpenCL
+ * specification.
  */
 
 #include <math.h>
 #include <stdlib.h>
 
+#include "images.h"
 #include "surface/format.h"
 #include "util/u_math.h"
-#include "images.h"
 
 static uint64_t seed = 1;
 
@@ -55,8 +56,8 @@ check_format(const struct sim_format *format, enum isl_format code)
          CHECK_MSG(has_nan || color.u[i] == expected.u32[i] ||
                       (!sim_format_is_integer(format) &&
                        fabsf(color.f[i] - expected.f32[i]) < 1e-6f),
-                   "%s: channel %u is %#x, not %#x", format->name, i, color.u[i],
-                   expected.u32[i]);
+                   "%s: channel %u is %#x, not %#x", format->name, i,
+                   color.u[i], expected.u32[i]);
       }
 
       sim_format_pack(format, color, (uint8_t *)ours);
@@ -107,7 +108,8 @@ texel_at(const struct image *image, const uint32_t at[3])
 
    isl_memcpy_tiled_to_linear(4 * x, 4 * x + 4, y, y + 1, (char *)&texel,
                               (const char *)image->buffer.map, 4,
-                              surf->row_pitch_B, false, surf->tiling, ISL_MEMCPY);
+                              surf->row_pitch_B, false, surf->tiling,
+                              ISL_MEMCPY);
    return texel;
 }
 
@@ -162,8 +164,10 @@ test_layouts(struct rig *rig)
       ISL_TILING_Y0,
    };
 
-   check_layout(rig, ISL_SURF_DIM_1D, ISL_TILING_LINEAR, (uint32_t[]){70, 1, 1});
-   check_layout(rig, ISL_SURF_DIM_1D, ISL_TILING_LINEAR, (uint32_t[]){70, 5, 1});
+   check_layout(rig, ISL_SURF_DIM_1D, ISL_TILING_LINEAR,
+                (uint32_t[]){70, 1, 1});
+   check_layout(rig, ISL_SURF_DIM_1D, ISL_TILING_LINEAR,
+                (uint32_t[]){70, 5, 1});
    for (unsigned i = 0; i < ARRAY_SIZE(tilings); i++) {
       check_layout(rig, ISL_SURF_DIM_2D, tilings[i], (uint32_t[]){301, 71, 1});
       check_layout(rig, ISL_SURF_DIM_2D, tilings[i], (uint32_t[]){150, 9, 7});
@@ -206,7 +210,8 @@ spec_sample(uint32_t mode, bool linear, float s, float t)
    spec_axis(mode, linear, t, HEIGHT, y, &b);
    for (unsigned i = 0; i < 4; i++) {
       const int column = x[i & 1], row = y[i >> 1];
-      const bool inside = column >= 0 && column < WIDTH && row >= 0 && row < HEIGHT;
+      const bool inside =
+         column >= 0 && column < WIDTH && row >= 0 && row < HEIGHT;
 
       sum += (i & 1 ? a : 1 - a) * (i >> 1 ? b : 1 - b) *
              (inside ? (float)(column * column + 100 * row) : BORDER);
@@ -252,7 +257,8 @@ test_filters(struct rig *rig)
 
       /* Odd multiples of 1/256, which are exact and never on a texel's edge. */
       for (unsigned i = 0; i < 32; i++)
-         rig->payload[i] = fui((float)(test_random(&seed) % 1024 | 1) / 256 - 2);
+         rig->payload[i] =
+            fui((float)(test_random(&seed) % 1024 | 1) / 256 - 2);
       rig->sampler[0] = linear ? SAMPLER_LINEAR : 0;
       rig->sampler[3] = mode;
       run(rig, message);
@@ -272,7 +278,8 @@ test_errata(struct rig *rig)
 
    /* isl would select a constant one for alpha. */
    ramp_image(rig);
-   rig_surface(rig, 1)[7] |= rig->verx10 >= 75 ? ISL_CHANNEL_SELECT_ALPHA << 16 : 0;
+   rig_surface(rig, 1)[7] |=
+      rig->verx10 >= 75 ? ISL_CHANNEL_SELECT_ALPHA << 16 : 0;
    rig->sampler[3] = SAMPLER_BORDER | SAMPLER_UNNORMALIZED;
    rig->payload[0] = fui(-0x1p-21f);
    rig->payload[1] = fui(-0x1p-9f);
@@ -302,6 +309,28 @@ test_haswell_integer_border(struct rig *rig)
    run(rig, image_sample(ISA_SAMPLER_SAMPLE));
    for (size_t i = 0; i < 4; i++)
       CHECK_EQ(rig->data.map[8 * i], i + 1);
+}
+
+/* A pitch of one byte lets a load start anywhere in a buffer. */
+static void
+test_simd4x2_load(struct rig *rig)
+{
+   const struct rig_buffer buffer = rig_buffer(rig, 4096);
+   struct isa_message message = image_sample(ISA_SAMPLER_LD);
+
+   for (unsigned i = 0; i < 64; i++)
+      buffer.map[i] = 100 + i;
+   rig_raw_surface(rig, 1, buffer.address, 256);
+   rig_surface(rig, 1)[0] = 4u << 29 | ISL_FORMAT_R32G32B32A32_UINT << 18;
+   rig_surface(rig, 1)[7] = rig->verx10 >= 75 ? 04567 << 16 : 0;
+   rig->payload[0] = 20;
+   rig->payload[4] = 256;
+
+   message.simd = 2;
+   message.mlen = message.rlen = 1;
+   run(rig, message);
+   for (unsigned i = 0; i < 8; i++)
+      CHECK_EQ(rig->data.map[i], i < 4 ? 105 + i : 0);
 }
 
 static void
@@ -365,6 +394,7 @@ main(void)
    rig_run_each("layouts", RIG_EACH_GEN, test_layouts);
    rig_run_each("filters", RIG_EACH_GEN, test_filters);
    rig_run_each("errata", RIG_EACH_GEN, test_errata);
+   rig_run_each("SIMD4x2", "ivb hsw bdw", test_simd4x2_load);
    rig_run_each("pixel mask", "ivb hsw bdw skl", test_pixel_mask);
    rig_run_each("media blocks", RIG_EACH_GEN, test_media_blocks);
    return test_result();

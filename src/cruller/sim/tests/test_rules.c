@@ -5,8 +5,8 @@
 
 /*
  * Every rule has a case. Its twin must run under the strictest setting, and the
- * broken batch must hang with the rule's name in the message. Unless it is asked
- * for, a strict rule must stay silent.
+ * broken batch must hang with the rule's name in the message. Unless it is
+ * asked for, a strict rule must stay silent.
  */
 
 #include <stdlib.h>
