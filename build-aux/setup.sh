@@ -161,7 +161,7 @@ build_targets() {
       flock 9
       configure
       quietly ninja -C "$build" build.ninja
-      ninja -C "$build" "$@" | sed -u '/^ninja: Entering directory/d' >&2
+      ninja -C "$build" "$@" | sed -u '/^ninja: Entering/d; /Generating .*git_sha1.h/d' >&2
    ) 9>"$root/build/lock" </dev/null
 }
 
