@@ -111,23 +111,29 @@ unpack_mesa() {
    mv "$1.partial" "$1"
 }
 
-# patch_mesa DIR PATCH...: replaces the series applied before, if any. Only the
-# files that patches name are touched, so the rest of Mesa is not rebuilt.
+# patch_mesa DIR PATCH...: replaces the series applied before, from the first
+# patch that differs, so that as little of Mesa as possible is rebuilt.
 patch_mesa() {
-   local tree=$1 applied=$1/.cruller-patches file
+   local tree=$1 record=$1/.cruller-patches file applied
+   local apply=(patch -d "$tree" -p1 -f --no-backup-if-mismatch)
    shift
-   mkdir -p "$applied"
-   cmp -s <(cat "$@") <(cat "$applied"/*.patch 2>/dev/null) && return
+   mkdir -p "$record"
+   mapfile -t applied < <(find "$record" -name '*.patch' | sort)
+   while (($# && ${#applied[@]})) && cmp -s "$1" "${applied[0]}"; do
+      shift
+      applied=("${applied[@]:1}")
+   done
 
-   while read -r file; do
-      quietly patch -d "$tree" -p1 -f -R --no-backup-if-mismatch -i "$file"
-      rm "$file"
-   done < <(find "$applied" -name '*.patch' | sort -r)
+   while ((${#applied[@]})); do
+      quietly "${apply[@]}" -R -i "${applied[-1]}"
+      rm "${applied[-1]}"
+      unset 'applied[-1]'
+   done
    for file; do
-      quietly patch -d "$tree" -p1 -f --dry-run -i "$file" ||
+      quietly "${apply[@]}" --dry-run -i "$file" ||
          die "$(basename "$file") does not apply to $tree"
-      quietly patch -d "$tree" -p1 -f --no-backup-if-mismatch -i "$file"
-      cp "$file" "$applied/"
+      quietly "${apply[@]}" -i "$file"
+      cp "$file" "$record/"
    done
 }
 

@@ -326,6 +326,8 @@ def main() -> int:
             print(test.name, *test.command, sep="\t")
         return 0
 
+    # So that the results so far are saved.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("terminated"))
     counts = run_all(args)
     print(f"{counts['passed']} passed, {counts['failed']} failed")
     return 1 if counts["failed"] else 0
