@@ -13,7 +13,7 @@
 
 #include "eu_private.h"
 
-static uint64_t
+static ALWAYS_INLINE uint64_t
 apply(enum isa_atomic operation, unsigned bits, uint64_t old, uint64_t a,
       uint64_t b)
 {
@@ -59,19 +59,20 @@ apply(enum isa_atomic operation, unsigned bits, uint64_t old, uint64_t a,
 }
 
 uint64_t
-eu_atomic(enum isa_atomic operation, void *memory, bool qword, uint64_t source0,
+eu_atomic(const struct isa_message *message, void *memory, uint64_t source0,
           uint64_t source1)
 {
+   const enum isa_atomic operation = message->atomic;
    uint64_t before, after;
 
-   if (qword) {
+   if (message->qword) {
       _Atomic uint64_t *target = memory;
 
       before = atomic_load(target);
       do
          after = apply(operation, 64, before, source0, source1);
       while (!atomic_compare_exchange_weak(target, &before, after));
-   } else {
+   } else if (message->a64 || message->bti != ISA_BTI_SLM) {
       _Atomic uint32_t *target = memory;
       uint32_t old = atomic_load(target);
 
@@ -79,6 +80,11 @@ eu_atomic(enum isa_atomic operation, void *memory, bool qword, uint64_t source0,
          after = apply(operation, 32, old, source0, source1);
       while (!atomic_compare_exchange_weak(target, &old, after));
       before = old;
+   } else {
+      /* One host thread runs the whole group. */
+      before = eu_load32(memory);
+      after = apply(operation, 32, before, source0, source1);
+      eu_store32(memory, after);
    }
 
    return operation == ISA_ATOMIC_PREDEC ? after : before;

@@ -315,8 +315,7 @@ run_atomic(struct transfer *transfer, int lane, uint64_t offset,
    uint8_t *memory = locate(transfer, lane, offset, 4 * dwords, NULL);
 
    if (memory) {
-      result = eu_atomic(message->atomic, memory, message->qword, sources[0],
-                         sources[1]);
+      result = eu_atomic(message, memory, sources[0], sources[1]);
    }
    if (message->returns)
       memcpy(&request->reply[lane * dwords], &result, 4 * dwords);
@@ -450,20 +449,27 @@ move_block(struct transfer *transfer, uint64_t offset, unsigned dwords,
    return !transfer->failed;
 }
 
+uint64_t
+eu_block_offset(const struct isa_message *message, const uint32_t *header)
+{
+   if (message->a64)
+      return load64(header) & EU_ADDRESS_MASK;
+
+   const uint32_t offset = header[2] * (message->unaligned ? 1 : 16) +
+                           (is_stateless(message) ? header[5] & ~1023u : 0);
+
+   return offset & address_mask(message);
+}
+
 static bool
 run_block(struct transfer *transfer)
 {
    struct eu_request *request = transfer->request;
    const struct isa_message *message = request->message;
-   const uint32_t *header = request->payload;
    const bool write = transfer->access == EU_ACCESS_WRITE;
    uint32_t *data = write ? request->payload + 8 : request->reply;
    uint32_t mask = write && !message->a64 ? block_mask(request) : UINT16_MAX;
-   const uint64_t offset =
-      (message->a64 ? load64(header)
-                    : header[2] * (message->unaligned ? 1 : 16) +
-                         (is_stateless(message) ? header[5] & ~1023u : 0)) &
-      address_mask(message);
+   const uint64_t offset = eu_block_offset(message, request->payload);
 
    if (!check_alignment(transfer, -1, offset, message->unaligned ? 4 : 16))
       return false;

@@ -172,7 +172,8 @@ struct eu_send {
    /* Bytes that a lane touches, and the bits that must be clear in its
     * address, which is first shifted left by `scale`.
     */
-   uint8_t bytes, misaligned, scale;
+   uint16_t bytes;
+   uint8_t misaligned, scale;
    uint8_t window;
 };
 
@@ -229,6 +230,9 @@ struct eu_thread {
 
    /* Zero until the thread can reach its group's SLM. */
    uint32_t slm_size;
+
+   /* NULL unless all of the thread's scratch space is plain memory. */
+   uint8_t *scratch;
 
    struct eu_worker *worker;
    const struct eu_kernel *kernel;
@@ -511,6 +515,9 @@ struct eu_header_effect {
 struct eu_header_effect eu_header_effect(const struct isa_message *message,
                                          const uint32_t *header);
 
+uint64_t eu_block_offset(const struct isa_message *message,
+                         const uint32_t *header);
+
 /* The shift from a lane's address to bytes. */
 static inline unsigned
 eu_address_scale(const struct isa_message *message)
@@ -528,7 +535,7 @@ bool eu_open_window(struct eu_thread *thread, const struct eu_send *send,
                     uint64_t offset);
 
 /* atomic.c: returns what the message returns. */
-uint64_t eu_atomic(enum isa_atomic operation, void *memory, bool qword,
+uint64_t eu_atomic(const struct isa_message *message, void *memory,
                    uint64_t source0, uint64_t source1);
 
 /* check.c */

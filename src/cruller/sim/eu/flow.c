@@ -198,15 +198,30 @@ run_else(struct eu_thread *thread, const struct eu_op *op)
    return jump(thread, op);
 }
 
-/* break, cont, halt, brc, and goto forwards. */
-static const struct eu_op *
-run_leave(struct eu_thread *thread, const struct eu_op *op)
+static inline const struct eu_op *
+leave(struct eu_thread *thread, const struct eu_op *op, uint32_t lanes)
 {
-   park(thread, op->jump.slot, taken_lanes(thread, op));
+   park(thread, op->jump.slot, lanes);
    if (thread->active ||
        thread->waiting[thread->kernel->labels[op->inst + 1].slot])
       return eu_next(thread, op);
    return jump(thread, op);
+}
+
+/* break, cont, halt, brc, and Gen11's goto forwards. */
+static const struct eu_op *
+run_leave(struct eu_thread *thread, const struct eu_op *op)
+{
+   return leave(thread, op, taken_lanes(thread, op));
+}
+
+/* Through Gen9 a goto forwards is like an if: the false lanes leave. */
+static const struct eu_op *
+run_leave_unless(struct eu_thread *thread, const struct eu_op *op)
+{
+   const uint32_t lanes = op->lanes == 1 ? ~0u : op->lanes << op->channel;
+
+   return leave(thread, op, thread->active & lanes & ~taken_lanes(thread, op));
 }
 
 /* while, brd, and goto backwards. */
@@ -362,7 +377,7 @@ eu_waiting_place(const struct eu_kernel *kernel, unsigned index)
 }
 
 static eu_handler *
-choose_handler(const struct isa_inst *inst)
+choose_handler(const struct isa_info *isa, const struct isa_inst *inst)
 {
    if (repeats(inst))
       return run_repeat;
@@ -382,6 +397,8 @@ choose_handler(const struct isa_inst *inst)
    case ISA_OP_ENDIF:
    case ISA_OP_JOIN:
       return run_skip_if_idle;
+   case ISA_OP_GOTO:
+      return isa->verx10 < 110 ? run_leave_unless : run_leave;
    default:
       return run_leave;
    }
@@ -391,7 +408,8 @@ static bool
 has_fixed_target(eu_handler *run)
 {
    return run == run_jmpi || run == run_if || run == run_else ||
-          run == run_skip_if_idle || run == run_leave || run == run_repeat;
+          run == run_skip_if_idle || run == run_leave ||
+          run == run_leave_unless || run == run_repeat;
 }
 
 static bool
@@ -406,7 +424,7 @@ eu_lower_branch(struct eu_builder *builder, const struct isa_inst *inst)
 {
    const struct eu_kernel *kernel = builder->kernel;
    const unsigned index = builder->common.inst;
-   eu_handler *run = choose_handler(inst);
+   eu_handler *run = choose_handler(kernel->isa, inst);
    const bool by_uip = inst->opcode == ISA_OP_GOTO && repeats(inst);
    const int target = find_label(kernel, index, by_uip ? inst->uip : inst->jip);
    const int place = eu_waiting_place(kernel, index);
@@ -420,7 +438,8 @@ eu_lower_branch(struct eu_builder *builder, const struct isa_inst *inst)
    }
 
    if ((has_fixed_target(run) && target < 0) ||
-       (place < 0 && (run == run_leave || run == run_else))) {
+       (place < 0 &&
+        (run == run_leave || run == run_leave_unless || run == run_else))) {
       eu_emit_fault(builder, "no instruction is at the target");
       return;
    }

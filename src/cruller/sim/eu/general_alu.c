@@ -13,8 +13,17 @@
 const char *
 eu_broken_alu_rule(const struct isa_inst *inst)
 {
-   if (inst->opcode == ISA_OP_PLN || inst->opcode == ISA_OP_SMOV)
+   if (inst->opcode == ISA_OP_PLN)
       return "the opcode is not simulated";
+
+   if (inst->opcode == ISA_OP_SMOV &&
+       (inst->predicate || inst->src[1].file != ISA_FILE_IMM))
+      return "smov is simulated only with an immediate mask and no predicate";
+
+   if ((inst->opcode == ISA_OP_F16TO32 &&
+        isa_type_bytes(inst->src[0].type) != 2) ||
+       (inst->opcode == ISA_OP_F32TO16 && isa_type_bytes(inst->dst.type) != 2))
+      return "Gen7 keeps a half in a word";
 
    if (!eu_operand_exists(inst, &inst->dst))
       return "the destination is in no register that the simulator has";
@@ -35,7 +44,8 @@ is_raw_move(const struct isa_inst *inst)
 {
    const struct isa_operand *src = &inst->src[0];
 
-   return (inst->opcode == ISA_OP_MOV || inst->opcode == ISA_OP_MOVI) &&
+   return (inst->opcode == ISA_OP_MOV || inst->opcode == ISA_OP_MOVI ||
+           inst->opcode == ISA_OP_SMOV) &&
           eu_element_type(src) == inst->dst.type && !src->negate && !src->abs &&
           !inst->saturate && !inst->condition;
 }
@@ -120,6 +130,9 @@ enabled_lanes(struct eu_thread *thread, const struct eu_op *op,
 
    if (inst->exec_size == 32 && thread->kernel->isa->verx10 < 80)
       mask = (mask & 0xffff) * 0x10001;
+
+   if (inst->opcode == ISA_OP_SMOV)
+      mask &= inst->src[1].imm;
 
    if (inst->align16) {
       const unsigned channels = inst->dst.swizzle & 0xf;

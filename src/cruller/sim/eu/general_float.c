@@ -171,6 +171,7 @@ is_arithmetic(const struct isa_inst *inst)
       return inst->condition || inst->saturate || src[0].negate || src[0].abs ||
              src[1].negate || src[1].abs;
    case ISA_OP_DIM:
+   case ISA_OP_SMOV:
    case ISA_OP_F16TO32:
    case ISA_OP_F32TO16:
       return false;

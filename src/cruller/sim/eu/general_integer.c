@@ -154,6 +154,7 @@ compute(const struct eu_lanes *lanes, unsigned lane, const eu_integer *src)
    switch (inst->opcode) {
    case ISA_OP_MOV:
    case ISA_OP_MOVI:
+   case ISA_OP_SMOV:
       return a;
    case ISA_OP_SEL:
       if (inst->condition)

@@ -9,7 +9,7 @@ eu_float_args = ['-ffp-contract=off', '-frounding-math']
 # crawl without the optimiser.
 libcruller_eu_quick = static_library(
   'cruller_eu_quick',
-  files('quick_alu.c', 'quick_send.c'),
+  files('quick_alu.c', 'quick_convert.c', 'quick_send.c'),
   c_args : [eu_float_args, '-O2', '-mavx2', '-mfma', '-mf16c'],
   dependencies : idep_cruller_isa,
   gnu_symbol_visibility : 'hidden',
@@ -40,6 +40,9 @@ libcruller_eu = static_library(
     'kernel.c',
     'payload.c',
     'quick_lower.c',
+    'quick_lower_float.c',
+    'quick_lower_integer.c',
+    'quick_lower_operands.c',
     'registers.c',
     'send.c',
   ),

@@ -138,6 +138,23 @@ fill_header(struct eu_thread *thread, const struct eu_dispatch *dispatch)
    header[5] = scratch | id;
 }
 
+static uint8_t *
+find_scratch(const struct eu_thread *thread, const struct eu_dispatch *dispatch)
+{
+   const uint64_t start = thread->header[5] & ~1023u;
+   const uint64_t address = (dispatch->general.base + start) & EU_ADDRESS_MASK;
+   const struct eu_mapping *mapping =
+      eu_find_mapping(&dispatch->memory, address);
+
+   /* The first message reports what is amiss. */
+   if (!mapping || mapping->read_only ||
+       address - mapping->address + dispatch->scratch_size > mapping->size ||
+       start + dispatch->scratch_size > dispatch->general.size ||
+       thread->kernel->scratch_extent > dispatch->scratch_size)
+      return NULL;
+   return mapping->host + (address - mapping->address);
+}
+
 void
 eu_bind_thread(struct eu_worker *worker, unsigned index)
 {
@@ -160,6 +177,8 @@ eu_bind_thread(struct eu_worker *worker, unsigned index)
       thread->dispatch_mask &= dispatch->right_mask;
 
    fill_header(thread, dispatch);
+   if (thread->kernel->scratch_extent)
+      thread->scratch = find_scratch(thread, dispatch);
 }
 
 static void
@@ -181,24 +200,6 @@ load_payload(struct eu_thread *thread, const struct eu_dispatch *dispatch)
    if (own) {
       memcpy(payload + (dispatch->per_thread_first ? 0 : cross),
              (const uint8_t *)dispatch->per_thread + thread->index * own, own);
-   }
-}
-
-static void
-poison_scratch(struct eu_thread *thread, const struct eu_dispatch *dispatch)
-{
-   const uint32_t size =
-      MIN2(thread->kernel->scratch_extent, dispatch->scratch_size);
-   const uint64_t address =
-      (dispatch->general.base + (thread->header[5] & ~1023u)) & EU_ADDRESS_MASK;
-   const struct eu_mapping *mapping =
-      eu_find_mapping(&dispatch->memory, address);
-
-   /* The first message reports what is not there. */
-   if (mapping && !mapping->read_only) {
-      const uint64_t start = address - mapping->address;
-
-      eu_poison(mapping->host + start, MIN2(size, mapping->size - start));
    }
 }
 
@@ -230,8 +231,8 @@ eu_start_thread(struct eu_thread *thread)
       eu_poison(thread->grf + (size_t)kernel->written[i].first * ISA_REG_BYTES,
                 (size_t)kernel->written[i].count * ISA_REG_BYTES);
    }
-   if (kernel->scratch_extent)
-      poison_scratch(thread, dispatch);
+   if (thread->scratch)
+      eu_poison(thread->scratch, kernel->scratch_extent);
    if (thread->parked)
       memset(thread->waiting, 0, kernel->num_slots * sizeof(uint32_t));
 

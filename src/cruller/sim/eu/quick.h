@@ -33,6 +33,11 @@
    X(rol)                                                                      \
    X(ror)                                                                      \
    X(abs)                                                                      \
+   X(lzd)                                                                      \
+   X(fbl)                                                                      \
+   X(cbit)                                                                     \
+   X(idiv)                                                                     \
+   X(udiv)                                                                     \
    X(imin)                                                                     \
    X(imax)                                                                     \
    X(umin)                                                                     \
@@ -51,6 +56,7 @@
    X(fsub)                                                                     \
    X(fmul)                                                                     \
    X(fmad)                                                                     \
+   X(hmad)                                                                     \
    X(fmin)                                                                     \
    X(fmax)                                                                     \
    X(fsat)                                                                     \
@@ -74,6 +80,10 @@
    X(shl64)                                                                    \
    X(shr64)                                                                    \
    X(asr64)                                                                    \
+   X(imin64)                                                                   \
+   X(imax64)                                                                   \
+   X(umin64)                                                                   \
+   X(umax64)                                                                   \
    X(sel64)                                                                    \
    X(equal64)                                                                  \
    X(iless64)                                                                  \
@@ -82,6 +92,8 @@
    X(dadd)                                                                     \
    X(dmul)                                                                     \
    X(dmad)                                                                     \
+   X(dmin)                                                                     \
+   X(dmax)                                                                     \
    X(dequal)                                                                   \
    X(dless)                                                                    \
    X(dless_equal)                                                              \
@@ -106,6 +118,7 @@
    X(put4)                                                                     \
    X(put8)                                                                     \
    X(put_each)                                                                 \
+   X(gather)                                                                   \
    X(nibbles)
 
 #define EU_DECLARE_QUICK(name) eu_handler eu_quick_##name;

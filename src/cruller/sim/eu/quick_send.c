@@ -4,10 +4,12 @@
  */
 
 /*
- * Scattered reads and writes on AVX2, for the case in which every enabled lane
+ * Messages on AVX2, for the case in which every enabled lane
  * is aligned and within one mapping. Anything else goes to data_port.c before
  * a byte has moved. Lanes that are adjacent in memory move as one vector.
  */
+
+#include "util/compiler.h"
 
 #include "quick_vectors.h"
 
@@ -88,8 +90,8 @@ try_window(struct eu_thread *thread, const struct eu_op *op, enum place place,
 }
 
 static ALWAYS_INLINE bool
-find_reach(struct eu_thread *thread, const struct eu_op *op, enum place place,
-           struct reach *reach)
+find_reach_in(struct eu_thread *thread, const struct eu_op *op,
+              enum place place, struct reach *reach)
 {
    const struct eu_send *send = op->send;
    uint32_t added = 0;
@@ -104,6 +106,17 @@ find_reach(struct eu_thread *thread, const struct eu_op *op, enum place place,
    }
 
    return reach->mask && try_window(thread, op, place, added, reach);
+}
+
+static ALWAYS_INLINE bool
+find_reach(struct eu_thread *thread, const struct eu_op *op,
+           struct reach *reach)
+{
+   if (op->send->message.a64)
+      return find_reach_in(thread, op, PLACE_A64, reach);
+   if (op->send->message.bti == ISA_BTI_SLM)
+      return find_reach_in(thread, op, PLACE_SLM, reach);
+   return find_reach_in(thread, op, PLACE_SURFACE, reach);
 }
 
 /* Moves the window to the first enabled lane, for the next time. */
@@ -264,10 +277,7 @@ run_scattered(struct eu_thread *thread, const struct eu_op *op, bool write,
    uint8_t *data = eu_at(thread, send->data);
    struct reach reach;
 
-   if (send->message.a64 ? !find_reach(thread, op, PLACE_A64, &reach)
-       : send->message.bti == ISA_BTI_SLM
-          ? !find_reach(thread, op, PLACE_SLM, &reach)
-          : !find_reach(thread, op, PLACE_SURFACE, &reach))
+   if (!find_reach(thread, op, &reach))
       return run_slowly(thread, op);
 
    const uint32_t low = reach.mask & UINT8_MAX, high = reach.mask >> 8;
@@ -308,6 +318,107 @@ SCATTERED(8)
 SCATTERED(12)
 SCATTERED(16)
 
+/* On dwords. The second operand follows the first. */
+static const struct eu_op *
+run_atomic(struct eu_thread *thread, const struct eu_op *op)
+{
+   const struct isa_message *message = &op->send->message;
+   const uint8_t *data = eu_at(thread, op->send->data);
+   uint32_t offsets[16], results[16] = {0};
+   struct reach reach;
+
+   if (!find_reach(thread, op, &reach))
+      return run_slowly(thread, op);
+
+   memcpy(offsets, &reach.offsets, sizeof(offsets));
+   u_foreach_bit(lane, reach.mask) {
+      results[lane] = eu_atomic(message, reach.host + offsets[lane],
+                                eu_load32(data + 4L * lane),
+                                eu_load32(data + 4L * (message->simd + lane)));
+   }
+
+   if (message->returns) {
+      merge_vector(eu_at(thread, op->dst), load_vector(results), reach.mask, 4);
+      merge_vector(eu_at(thread, op->dst + 32), load_vector(results + 8),
+                   reach.mask >> 8, 4);
+   }
+
+   thread->sends++;
+   return op + 1;
+}
+
+static ALWAYS_INLINE void
+copy_registers(uint8_t *to, const uint8_t *from, size_t bytes)
+{
+   if (bytes == 16) {
+      memcpy(to, from, 16);
+      return;
+   }
+
+   for (size_t i = 0; i < bytes; i += 32) {
+      store_vector(to + i, load_vector(from + i));
+
+      /* Or the compiler would make a call to memcpy() of the loop. */
+      __asm__ volatile("");
+   }
+}
+
+static const struct eu_op *
+run_block_read(struct eu_thread *thread, const struct eu_op *op)
+{
+   const struct eu_send *send = op->send;
+   const struct eu_window *window = &thread->worker->windows[send->window];
+   const uint64_t offset =
+      eu_block_offset(&send->message, (void *)eu_at(thread, op->src[0]));
+
+   if (window->owner != send ||
+       offset - window->start > window->size - send->bytes ||
+       (offset & send->misaligned) || !eu_enabled(thread, op)) {
+      eu_open_window(thread, send, offset);
+      return eu_run_send(thread, op);
+   }
+
+   copy_registers(eu_at(thread, send->data),
+                  window->host + (offset - window->start), send->bytes);
+   thread->sends++;
+   return eu_next(thread, op);
+}
+
+static const struct eu_op *
+run_scratch(struct eu_thread *thread, const struct eu_op *op)
+{
+   const struct eu_send *send = op->send;
+   const size_t offset = (size_t)send->message.offset * ISA_REG_BYTES;
+   const uint32_t pointer = eu_load32(eu_at(thread, op->src[0] + 20));
+
+   if (!thread->scratch || (pointer ^ thread->header[5]) >> 10 ||
+       eu_enabled(thread, op) != op->lanes)
+      return eu_run_send(thread, op);
+
+   if (send->message.op == ISA_MSG_SCRATCH_READ)
+      copy_registers(eu_at(thread, send->data), thread->scratch + offset,
+                     send->bytes);
+   else
+      copy_registers(thread->scratch + offset, eu_at(thread, send->data),
+                     send->bytes);
+
+   thread->sends++;
+   return eu_next(thread, op);
+}
+
+static const struct eu_op *
+run_fence(struct eu_thread *thread, const struct eu_op *op)
+{
+   if (eu_enabled(thread, op)) {
+      atomic_thread_fence(memory_order_seq_cst);
+      if (op->send->message.rlen)
+         store_vector(eu_at(thread, op->dst), splat(EU_POISON));
+   }
+
+   thread->sends++;
+   return eu_next(thread, op);
+}
+
 /* The bytes that a lane moves, or 0 if the layout is not one of ours. */
 static unsigned
 lane_bytes(const struct isa_message *message)
@@ -324,6 +435,8 @@ lane_bytes(const struct isa_message *message)
    case ISA_MSG_DWORD_READ:
    case ISA_MSG_DWORD_WRITE:
       return message->count <= 4 ? 4 * message->count : 0;
+   case ISA_MSG_ATOMIC:
+      return message->qword || message->atomic == ISA_ATOMIC_CMPWR8B ? 0 : 4;
    default:
       return 0;
    }
@@ -341,8 +454,8 @@ find_payload(const struct isa_inst *inst, const struct isa_message *message,
    return -1;
 }
 
-eu_handler *
-eu_quick_send(const struct isa_inst *inst, struct eu_send *send)
+static eu_handler *
+choose_scattered(const struct isa_inst *inst, struct eu_send *send)
 {
    static eu_handler *const handlers[][2] = {
       [1] = {run_read_1, run_write_1},    [2] = {run_read_2, run_write_2},
@@ -351,19 +464,18 @@ eu_quick_send(const struct isa_inst *inst, struct eu_send *send)
    };
    const struct isa_message *message = &send->message;
    const unsigned bytes = lane_bytes(message);
-   const bool write = !message->rlen;
    const unsigned vector = message->simd / 8;
    const unsigned address_length = message->a64 ? 2 * vector : vector;
    const int addresses =
       find_payload(inst, message, message->header, address_length);
+   const unsigned data_length =
+      message->mlen + message->ex_mlen - message->header - address_length;
    const int data =
-      write ? find_payload(inst, message, message->header + address_length,
-                           DIV_ROUND_UP(bytes, 4) * vector)
-            : inst->dst.nr * ISA_REG_BYTES;
+      data_length ? find_payload(inst, message,
+                                 message->header + address_length, data_length)
+                  : inst->dst.nr % ISA_GRF_COUNT * ISA_REG_BYTES;
 
-   if (!bytes || addresses < 0 || data < 0 ||
-       (message->a64 && message->header) ||
-       (!write && inst->dst.file != ISA_FILE_GRF))
+   if (!bytes || addresses < 0 || data < 0 || (message->a64 && message->header))
       return NULL;
 
    send->addresses = addresses;
@@ -373,5 +485,40 @@ eu_quick_send(const struct isa_inst *inst, struct eu_send *send)
    send->misaligned =
       message->op == ISA_MSG_BYTE_READ || message->op == ISA_MSG_BYTE_WRITE ? 0
                                                                             : 3;
-   return handlers[bytes][write];
+   return message->op == ISA_MSG_ATOMIC ? run_atomic
+                                        : handlers[bytes][data_length > 0];
+}
+
+eu_handler *
+eu_quick_send(const struct isa_inst *inst, struct eu_send *send)
+{
+   const struct isa_message *message = &send->message;
+   int data = inst->dst.nr * ISA_REG_BYTES;
+
+   if (message->rlen && inst->dst.file != ISA_FILE_GRF)
+      return NULL;
+
+   switch (message->op) {
+   case ISA_MSG_FENCE:
+      return message->rlen <= 1 ? run_fence : NULL;
+
+   case ISA_MSG_BLOCK_READ:
+      send->data = data + 16 * message->high;
+      send->bytes = 16 * message->count;
+      send->misaligned = message->unaligned ? 3 : 15;
+      return message->a64 || message->bti != ISA_BTI_SLM ? run_block_read
+                                                         : NULL;
+
+   case ISA_MSG_SCRATCH_WRITE:
+      data = find_payload(inst, message, 1, message->count);
+      FALLTHROUGH;
+   case ISA_MSG_SCRATCH_READ:
+      send->data = data;
+      send->bytes = ISA_REG_BYTES * message->count;
+      return data >= 0 && (inst->no_mask || inst->exec_size >= 8) ? run_scratch
+                                                                  : NULL;
+
+   default:
+      return choose_scattered(inst, send);
+   }
 }

@@ -357,7 +357,8 @@ eu_lower_send(struct eu_builder *builder, const struct isa_inst *inst)
       return;
    }
 
-   if (message->op == ISA_MSG_SCRATCH_READ) {
+   if (message->op == ISA_MSG_SCRATCH_READ ||
+       message->op == ISA_MSG_SCRATCH_WRITE) {
       kernel->scratch_extent =
          MAX2(kernel->scratch_extent,
               (message->offset + message->count) * (unsigned)ISA_REG_BYTES);

@@ -320,7 +320,9 @@ test_indirect(void)
 
    EMIT(m, MOV, 16, R(21, UD), indirect(R(0, UD), 0));
    EMIT(m, MOV, 8, indirect(R(0, UD), 256), R(3, UD));
+   EMIT(m, SMOV, 8, indirect(R(0, UD), 288), R(3, UD), IMM(0x2, UW));
    CHECK_RUNS(m);
+   CHECK_DWORDS(&m->out[11], 0, 109, 0);
    CHECK_DWORDS(&m->out[20], 101, 102, 116, 109, 101, 101, 101, 103);
    CHECK_DWORDS(&m->out[22], 108, 109);
    CHECK_DWORDS(&m->out[10], 108, 109);

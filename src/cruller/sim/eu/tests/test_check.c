@@ -105,7 +105,8 @@ test_out_of_bounds(void)
    m = start();
    EMIT(m, ADD, 16, R(20, D), R(20, D), IMM((uint32_t)-4, D));
    SEND(m, 0, 20, UNTYPED_WRITE, SLM);
-   CHECK_CONTAINS(reports(m, 1), "out-of-bounds write at offset 65532 of local");
+   CHECK_CONTAINS(reports(m, 1),
+                  "out-of-bounds write at offset 65532 of local");
 }
 
 static void

@@ -71,11 +71,11 @@ test_loop(void)
 }
 
 static void
-test_goto(void)
+check_goto(struct cruller_target target, enum isa_condition leaves)
 {
-   struct machine *m = machine_start(SKL);
+   struct machine *m = machine_start(target);
 
-   flag_where_id(m, ISA_COND_GE, IMM(4, UW));
+   flag_where_id(m, leaves, IMM(4, UW));
    BRANCH(m, GOTO, true, 7, 7);
    add_to_total(m, 1);
    EMIT(m, ADD, 16, R(3, UW), R(3, UW), IMM(1, UW));
@@ -89,11 +89,21 @@ test_goto(void)
    CHECK_DWORDS(&m->out[1], 111, 112, 113, 114, 100);
 }
 
+/* Through Gen9, the lanes whose predicate is false are the ones that jump
+ * forwards (gotoJumpOnTrue in IGC's HWCaps.inc).
+ */
+static void
+test_goto(void)
+{
+   check_goto(SKL, ISA_COND_LT);
+   check_goto(ICL, ISA_COND_GE);
+}
+
 /* A JIP that passes the label where lanes wait leaves them waiting. */
 static void
 test_lost_lanes(void)
 {
-   struct machine *m = machine_start(SKL);
+   struct machine *m = machine_start(ICL);
 
    flag_where_id(m, ISA_COND_EQ, IMM(0, UW));
    BRANCH(m, GOTO, true, 3, 3);

@@ -273,6 +273,7 @@ test_rules(void)
 
    m = start(SKL);
    m->surface.raw = false;
+   m->options.strict = true;
    SEND(m, 20, 1, UNTYPED_READ, DWORDS);
    CHECK_FAULTS(m, "format RAW");
 

@@ -99,13 +99,14 @@ static struct isa_inst
 random_alu(void)
 {
    struct isa_inst inst = {
-      .opcode = PICK(ISA_OP_MOV, ISA_OP_MOV, ISA_OP_MOV, ISA_OP_SEL, ISA_OP_NOT,
-                     ISA_OP_AND, ISA_OP_OR, ISA_OP_XOR, ISA_OP_SHR, ISA_OP_SHL,
-                     ISA_OP_ASR, ISA_OP_ROL, ISA_OP_ROR, ISA_OP_CMP, ISA_OP_CMP,
-                     ISA_OP_MATH, ISA_OP_ADD, ISA_OP_MUL, ISA_OP_FRC,
-                     ISA_OP_RNDU, ISA_OP_RNDD, ISA_OP_RNDE, ISA_OP_RNDZ,
-                     ISA_OP_MACH, ISA_OP_ADDC, ISA_OP_SUBB, ISA_OP_MAD,
-                     ISA_OP_MAD, ISA_OP_LZD, ISA_OP_CBIT, ISA_OP_CSEL),
+      .opcode =
+         PICK(ISA_OP_MOV, ISA_OP_MOV, ISA_OP_MOV, ISA_OP_SEL, ISA_OP_NOT,
+              ISA_OP_AND, ISA_OP_OR, ISA_OP_XOR, ISA_OP_SHR, ISA_OP_SHL,
+              ISA_OP_ASR, ISA_OP_ROL, ISA_OP_ROR, ISA_OP_CMP, ISA_OP_CMP,
+              ISA_OP_MATH, ISA_OP_ADD, ISA_OP_MUL, ISA_OP_FRC, ISA_OP_RNDU,
+              ISA_OP_RNDD, ISA_OP_RNDE, ISA_OP_RNDZ, ISA_OP_MACH, ISA_OP_ADDC,
+              ISA_OP_SUBB, ISA_OP_MAD, ISA_OP_MAD, ISA_OP_LZD, ISA_OP_CBIT,
+              ISA_OP_CSEL, ISA_OP_FBL, ISA_OP_F16TO32, ISA_OP_F32TO16),
       .exec_size = PICK(1, 2, 4, 8, 8, 16, 16, 32),
       .no_mask = !below(4),
       .predicate = PICK(0, 0, 0, ISA_PRED_NORMAL, ISA_PRED_ANY4H),
@@ -119,7 +120,7 @@ random_alu(void)
    inst.channel_offset = inst.exec_size == 8 ? 8 * below(2) : 0;
    inst.acc_write = isa_opcode_is(inst.opcode, ISA_OPF_WRITES_ACC);
    if (inst.opcode == ISA_OP_MATH)
-      inst.math = 1 + below(ISA_MATH_POW);
+      inst.math = 1 + below(ISA_MATH_INT_REMAINDER);
    else if (inst.opcode == ISA_OP_CMP || !below(3))
       inst.condition = 1 + below(6);
 
@@ -155,7 +156,7 @@ emit_random_message(struct machine *m)
    const unsigned kind = below(3);
    const unsigned pitch = PICK(0, 1, 2, 4, 4, 8, 16, 20);
    const uint32_t first = below(5) ? 4 * below(64) : 4096 - 4 * below(64);
-   const struct isa_message message = {
+   struct isa_message message = {
       .op = (kind == 0   ? ISA_MSG_UNTYPED_READ
              : kind == 1 ? ISA_MSG_BYTE_READ
                          : ISA_MSG_DWORD_READ) +
@@ -168,6 +169,14 @@ emit_random_message(struct machine *m)
       .a64 = a64,
       .bti = a64 ? ISA_BTI_STATELESS : PICK(0, ISA_BTI_SLM),
    };
+
+   if (kind == 0 && !below(3)) {
+      message.op = ISA_MSG_ATOMIC;
+      message.simd = a64 ? 8 : message.simd;
+      message.channels = 0;
+      message.atomic = 1 + below(ISA_ATOMIC_PREDEC);
+      message.returns = !write;
+   }
 
    for (unsigned lane = 0; lane < message.simd; lane++) {
       const uint32_t offset =
