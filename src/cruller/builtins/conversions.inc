@@ -47,16 +47,31 @@ FROM_INTEGER(__clc_round_to_f64, double, ulong, 53, long, ulong, __builtin_clzl)
 HELPER uint
 truncate_to_float(double x, private bool *inexact)
 {
-   const float nearest = (float)x;
-   const double back = nearest;
+   const float near = roughly(x);
+   const double back = near;
 
    *inexact = back < x || back > x;
-   return as_uint(nearest) - (fabs(back) > fabs(x));
+   return as_uint(near) - (fabs(back) > fabs(x));
+}
+
+/* For Gen7: rounds among the doubles, so that truncating loses nothing. */
+HELPER float
+nearest_float(double x)
+{
+   const ulong unit = 1ul << (DBL_MANT_DIG - FLT_MANT_DIG);
+   const ulong biased = as_ulong(x) + (unit / 2 - 1 + !!(as_ulong(x) & unit));
+   const double rounded = isnan(x) ? x : as_double(biased & -unit);
+   const float result = roughly(rounded);
+
+   return fabs(rounded) > FLT_MAX ? result * INFINITY : result;
 }
 
 BUILTIN float
 __clc_round_to_f32(double x, int mode)
 {
+   if (mode == ROUND_TO_EVEN)
+      return nearest_float(x);
+
    bool inexact;
    const uint bits = truncate_to_float(x, &inexact);
    const bool step = inexact && rounds_outwards(mode, x < 0);

@@ -12,7 +12,7 @@
 HELPER T
 moderate_quotient(T x, T y)
 {
-   T inverse = __cruller_frcp((float)y);
+   T inverse = __cruller_frcp(roughly(y));
    const T error = fma(-y, inverse, (T)1);
 
    inverse = fma(fma(error, error, error), inverse, inverse);
@@ -72,7 +72,7 @@ __clc_divide(T x, T y)
       }
 
       /* Floats know what to do with zeros, infinities and NaNs. */
-      const float rough = (float)x * __cruller_frcp((float)y);
+      const float rough = roughly(x) * __cruller_frcp(roughly(y));
       quotient = isfinite(rough) && rough != 0 ? quotient : rough;
       quotient = quotient * TWO_TO_THE(n >> 1) * TWO_TO_THE(n - (n >> 1));
    }
@@ -98,7 +98,7 @@ split_fours(T x, private int *exponent)
 HELPER double
 moderate_inverse_root(double x)
 {
-   const double estimate = __cruller_frsq((float)x);
+   const double estimate = __cruller_frsq(roughly(x));
    const double error = fma(-x * estimate, estimate, 1.0);
 
    return fma(estimate * error, fma(error, 0.375, 0.5), estimate);

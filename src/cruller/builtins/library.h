@@ -30,6 +30,9 @@ PURE float __cruller_fsqrt(float x);
 PURE float __cruller_fexp2(float x);
 PURE float __cruller_flog2(float x);
 
+/* To nearest, except on Gen7, which truncates. */
+PURE float __cruller_f2f32(double x);
+
 PURE uint __cruller_umul_high(uint x, uint y);
 PURE long __cruller_imul_high(long x, long y);
 PURE ulong __cruller_umul_high(ulong x, ulong y);
@@ -102,6 +105,18 @@ OPERATIONS(double, )
       const __typeof__(x) c_[] = {__VA_ARGS__};                                \
       horner(x, c_, sizeof(c_) / sizeof(c_[0]));                               \
    })
+
+HELPER float
+roughly(float x)
+{
+   return x;
+}
+
+HELPER float
+roughly(double x)
+{
+   return __cruller_f2f32(x);
+}
 
 /* The dword with the sign and the exponent. Gen7 has no wider integers. */
 HELPER uint

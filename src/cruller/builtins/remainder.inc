@@ -18,7 +18,7 @@ divide_exactly(T x, T y, bool to_nearest, private uint *low_bits)
 
    /* A step may take as many bits as the inverse has right. */
    const int step = IS_DOUBLE ? 29 : 18;
-   T inverse = __cruller_frcp((float)divisor);
+   T inverse = __cruller_frcp(roughly(divisor));
    if (IS_DOUBLE)
       inverse = fma(fma(-divisor, inverse, (T)1), inverse, inverse);
 

@@ -84,3 +84,7 @@ LLVMValueRef clc_emit_memory(struct clc_emitter *e, struct clc_call *call);
 LLVMValueRef clc_emit_rounded(struct clc_emitter *e, LLVMValueRef value,
                               enum clc_scalar from, enum clc_scalar to,
                               const char *suffix);
+
+/* Whether the hardware's own conversion to a floating-point type does. */
+bool clc_rounds_to_even(struct clc_emitter *e, enum clc_scalar from,
+                        enum clc_scalar to);

@@ -76,6 +76,15 @@ is_exact(enum clc_scalar from, enum clc_scalar to)
    return clc_bits(from) < clc_bits(to) || from == to;
 }
 
+/* Gen7 truncates a double, and no Gen makes a half of one in a single step. */
+bool
+clc_rounds_to_even(struct clc_emitter *e, enum clc_scalar from,
+                   enum clc_scalar to)
+{
+   return from != CLC_DOUBLE ||
+          (to == CLC_FLOAT && e->job->request->target.verx10 >= 80);
+}
+
 static LLVMValueRef
 to_float(struct clc_emitter *e, LLVMValueRef value, enum clc_scalar from,
          enum clc_scalar to, enum builtins_rounding rounding)
@@ -83,9 +92,8 @@ to_float(struct clc_emitter *e, LLVMValueRef value, enum clc_scalar from,
    const unsigned width = clc_width(LLVMTypeOf(value));
    LLVMTypeRef type = clc_llvm_type(e, to, width);
 
-   /* Hardware rounds to even, but twice on its way from double to half. */
    if (is_exact(from, to) ||
-       (rounding == ROUND_TO_EVEN && !(from == CLC_DOUBLE && to == CLC_HALF))) {
+       (rounding == ROUND_TO_EVEN && clc_rounds_to_even(e, from, to))) {
       if (clc_is_float(from))
          return LLVMBuildFPCast(e->builder, value, type, "");
 

@@ -4,8 +4,8 @@
  */
 
 /*
- * The divisions, remainders and square roots that Gen lacks or gets wrong.
- * Most become calls of the library.
+ * The divisions, remainders, square roots and conversions that Gen lacks or
+ * gets wrong. Most become calls of the library.
  */
 
 #include <stdio.h>
@@ -132,6 +132,15 @@ lower_square_root(struct lowering *l, enum clc_scalar scalar)
 }
 
 static LLVMValueRef
+lower_narrowing(struct lowering *l, enum clc_scalar from, enum clc_scalar to)
+{
+   if (clc_rounds_to_even(&l->e, from, to))
+      return NULL;
+
+   return clc_emit_rounded(&l->e, l->x, from, to, "");
+}
+
+static LLVMValueRef
 lower_long_division(struct lowering *l, LLVMOpcode opcode)
 {
    LLVMBuilderRef b = l->e.builder;
@@ -191,11 +200,8 @@ may_need_lowering(LLVMValueRef instruction, unsigned sqrt_id)
    case LLVMSRem:
    case LLVMFDiv:
    case LLVMFRem:
-      return true;
    case LLVMFPTrunc:
-      return scalar_of(LLVMTypeOf(instruction)) == CLC_HALF &&
-             scalar_of(LLVMTypeOf(LLVMGetOperand(instruction, 0))) ==
-                CLC_DOUBLE;
+      return true;
    case LLVMCall:
       return LLVMIsAIntrinsicInst(instruction) &&
              LLVMGetIntrinsicID(LLVMGetCalledValue(instruction)) == sqrt_id;
@@ -228,7 +234,7 @@ lower(struct lowering *l)
    case LLVMFRem:
       return call_library(l, "fmod", scalar);
    case LLVMFPTrunc:
-      return clc_emit_rounded(&l->e, l->x, CLC_DOUBLE, CLC_HALF, "");
+      return lower_narrowing(l, scalar_of(LLVMTypeOf(l->x)), scalar);
    case LLVMCall:
       return lower_square_root(l, scalar);
    default:
