@@ -455,7 +455,7 @@ bool eu_operand_exists(const struct isa_inst *inst,
                        const struct isa_operand *operand);
 
 /* Whether the first register written is still to be read by later lanes. */
-bool eu_halves_collide(const struct isa_info *isa, const struct isa_inst *inst);
+bool eu_halves_collide(const struct isa_inst *inst);
 
 /* The accumulator channel of an instruction's first lane. */
 unsigned eu_implicit_acc_channel(const struct isa_inst *inst);

@@ -161,7 +161,7 @@ run_instruction(struct eu_thread *thread, const struct eu_op *op)
    if (inst->opcode == ISA_OP_MATH && !eu_check_math_rounding(thread, op))
       return false;
 
-   if (eu_halves_collide(thread->kernel->isa, inst)) {
+   if (eu_halves_collide(inst)) {
       return run_lanes(&lanes, mask & first_half) &&
              run_lanes(&lanes, mask & ~first_half);
    }

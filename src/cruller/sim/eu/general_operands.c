@@ -367,7 +367,7 @@ eu_operand_exists(const struct isa_inst *inst,
 }
 
 bool
-eu_halves_collide(const struct isa_info *isa, const struct isa_inst *inst)
+eu_halves_collide(const struct isa_inst *inst)
 {
    const struct isa_operand *dst = &inst->dst;
    const unsigned half = inst->exec_size / 2;
@@ -384,11 +384,10 @@ eu_halves_collide(const struct isa_info *isa, const struct isa_inst *inst)
 
       const unsigned second = lane_offset(inst, src, half);
 
-      /* From Gen8 a vector in one register is read once: IGC widens words in
-       * place.
+      /* A vector in one register is read once: IGC widens words in place, and
+       * Beignet does on Gen7 too.
        */
-      if (isa->verx10 >= 80 && second > 0 &&
-          src->subnr + second < ISA_REG_BYTES)
+      if (second > 0 && src->subnr + second < ISA_REG_BYTES)
          continue;
 
       if (src->nr + (src->subnr + second) / ISA_REG_BYTES == dst->nr)

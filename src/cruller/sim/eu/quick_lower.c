@@ -229,7 +229,7 @@ eu_lower_quick(struct eu_builder *builder, const struct isa_inst *inst)
    };
 
    if (inst->align16 || inst->dst.indirect || !uses_plain_accumulator(inst) ||
-       eu_halves_collide(l.isa, inst))
+       eu_halves_collide(inst))
       return false;
 
    if (inst->exec_size < 32)
