@@ -178,7 +178,7 @@ convert_argument(cl_context context, const struct cruller_arg *arg, size_t size,
 
    bool is_buffer =
       arg->kind == CRULLER_ARG_GLOBAL || arg->kind == CRULLER_ARG_CONSTANT;
-   if (!value && !is_buffer)
+   if (!value && !is_buffer && arg->kind != CRULLER_ARG_SAMPLER)
       return CL_INVALID_ARG_VALUE;
    if (size != (arg->kind == CRULLER_ARG_VALUE ? arg->size : sizeof(void *)))
       return CL_INVALID_ARG_SIZE;
