@@ -5,7 +5,7 @@ cruller_module_dir = get_option('libdir') / 'cruller'
 
 libcruller_program = static_library(
   'cruller_program',
-  files('cache.c', 'extensions.c', 'loader.c', 'stored_form.c'),
+  files('cache.c', 'extensions.c', 'loader.c', 'printf.c', 'stored_form.c'),
   c_args : [
     '-DCRULLER_VERSION="@0@"'.format(cruller_version),
     '-DCRULLER_COMPILER_PATH="@0@"'.format(

@@ -17,12 +17,12 @@
 
 #include "cruller_commands.h"
 #include "cruller_launch.h"
+#include "cruller_printf.h"
 #include "cruller_resource.h"
 #include "cruller_shader.h"
 #include "cruller_surface.h"
 #include "util/u_inlines.h"
 #include "util/u_memory.h"
-#include "util/u_printf.h"
 
 #define PRINTF_BUFFER_BYTES (1 << 20)
 
@@ -345,26 +345,11 @@ print_and_clear(const struct cruller_program *program,
    uint8_t *map = map_printf_buffer(buffer);
    uint32_t size;
 
+   cruller_printf(stdout, program, map, PRINTF_BUFFER_BYTES);
+   fflush(stdout);
+
    memcpy(&size, map, sizeof(size));
-   size = MIN2(size, PRINTF_BUFFER_BYTES - sizeof(size));
-
-   u_printf_info *infos = calloc(program->num_printf_formats, sizeof(*infos));
-   if (infos) {
-      for (unsigned i = 0; i < program->num_printf_formats; i++) {
-         const struct cruller_printf_format *format =
-            &program->printf_formats[i];
-
-         infos[i] = (u_printf_info){format->num_args, format->arg_sizes,
-                                    format->string_size, format->strings};
-      }
-
-      u_printf(stdout, (const char *)map + sizeof(size), size, infos,
-               program->num_printf_formats);
-      fflush(stdout);
-      free(infos);
-   }
-
-   memset(map, 0, sizeof(size) + size);
+   memset(map, 0, MIN2(sizeof(size) + size, PRINTF_BUFFER_BYTES));
 }
 
 void

@@ -9,8 +9,9 @@
 
 #include "cruller_screen.h"
 
+#include <dirent.h>
 #include <fcntl.h>
-#include <glob.h>
+#include <limits.h>
 #include <unistd.h>
 #include <xf86drm.h>
 
@@ -105,23 +106,27 @@ get_shader_param(struct pipe_screen *base, enum pipe_shader_type stage,
 static uint32_t
 read_max_frequency(const struct intel_device_info *devinfo)
 {
-   char pattern[128];
-   glob_t matches;
+   char path[PATH_MAX];
+   const int length =
+      snprintf(path, sizeof(path), "/sys/bus/pci/devices/%04x:%02x:%02x.%u/drm",
+               devinfo->pci_domain, devinfo->pci_bus, devinfo->pci_dev,
+               devinfo->pci_func);
+   DIR *nodes = opendir(path);
    uint32_t megahertz = 0;
 
-   snprintf(pattern, sizeof(pattern),
-            "/sys/bus/pci/devices/%04x:%02x:%02x.%u/drm/card*/gt_RP0_freq_mhz",
-            devinfo->pci_domain, devinfo->pci_bus, devinfo->pci_dev,
-            devinfo->pci_func);
-   if (glob(pattern, 0, NULL, &matches))
+   if (!nodes)
       return 0;
 
-   char *text = os_read_file(matches.gl_pathv[0], NULL);
-   if (text)
-      megahertz = strtoul(text, NULL, 10);
+   for (const struct dirent *node; !megahertz && (node = readdir(nodes));) {
+      snprintf(path + length, sizeof(path) - length, "/%s/gt_RP0_freq_mhz",
+               node->d_name);
 
-   free(text);
-   globfree(&matches);
+      char *text = os_read_file(path, NULL);
+      megahertz = text ? strtoul(text, NULL, 10) : 0;
+      free(text);
+   }
+
+   closedir(nodes);
    return megahertz;
 }
 

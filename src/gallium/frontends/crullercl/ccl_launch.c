@@ -11,9 +11,9 @@
 
 #include "ccl_group_size.h"
 #include "ccl_memory.h"
-#include "ccl_printf.h"
 #include "ccl_program.h"
 #include "ccl_queue.h"
+#include "cruller_printf.h"
 
 struct range {
    unsigned dimensions;
@@ -195,8 +195,8 @@ static void
 print_output(struct ccl_command *command)
 {
    const struct launch *launch = (struct launch *)command;
-   ccl_printf(stdout, launch->kernel->program->build->binary->program,
-              launch->printed, launch->printf_buffer->width0);
+   cruller_printf(stdout, launch->kernel->program->build->binary->program,
+                  launch->printed, launch->printf_buffer->width0);
 }
 
 static void

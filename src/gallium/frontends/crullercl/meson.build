@@ -27,7 +27,6 @@ libcrullercl = shared_library(
     'ccl_memory.c',
     'ccl_object.c',
     'ccl_platform.c',
-    'ccl_printf.c',
     'ccl_program.c',
     'ccl_queue.c',
     'ccl_sampler.c',

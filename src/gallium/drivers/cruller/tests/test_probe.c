@@ -45,6 +45,12 @@ main(int argc, char **argv)
                info->subslice_count);
       CHECK_STR(shape, argv[i + 1]);
 
+      uint32_t megahertz;
+      screens[i]->get_compute_param(screens[i], PIPE_SHADER_IR_NATIVE,
+                                    PIPE_COMPUTE_CAP_MAX_CLOCK_FREQUENCY,
+                                    &megahertz);
+      CHECK(megahertz >= 600);
+
       context->clear_buffer(context, buffer, 0, 1 << 20, "yes", 4);
       CHECK_EQ(client_finish(context), 0);
       CHECK_STR((char *)client_map(context, buffer) + (1 << 20) - 4, "yes");

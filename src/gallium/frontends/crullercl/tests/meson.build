@@ -1,14 +1,14 @@
 # Copyright 2026 The Cruller Authors
 # SPDX-License-Identifier: MIT
 
-foreach name : ['group_size', 'printf']
+foreach name, sources : {'group_size' : '../ccl_group_size.c', 'printf' : []}
   test(
     name.replace('_', '-') + '-unit',
     executable(
       'test_' + name,
       'test_@0@.c'.format(name),
-      '../ccl_@0@.c'.format(name),
-      dependencies : idep_cruller_util,
+      sources,
+      dependencies : idep_cruller_program,
     ),
     suite : 'crullercl',
   )

@@ -9,7 +9,7 @@
 
 #include "cruller/util/cruller_test.h"
 
-#include "../ccl_printf.h"
+#include "cruller_printf.h"
 
 /* The format is followed by its string arguments. */
 #define CHECK_PRINTS(expected, text, size, ...)                                \
@@ -26,7 +26,7 @@ check(const char *expected, char *text, uint32_t text_size, uint32_t size,
    size_t length;
 
    FILE *file = open_memstream(&output, &length);
-   ccl_printf(file, &program, buffer, 8 * sizeof(*buffer));
+   cruller_printf(file, &program, buffer, 8 * sizeof(*buffer));
    fclose(file);
    CHECK_STR(output, expected);
    free(output);

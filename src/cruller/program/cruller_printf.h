@@ -12,5 +12,5 @@
 #include "cruller/program.h"
 
 /* The buffer's size counts the dword at its head. */
-void ccl_printf(FILE *file, const struct cruller_program *program,
-                const void *buffer, size_t size);
+void cruller_printf(FILE *file, const struct cruller_program *program,
+                    const void *buffer, size_t size);

@@ -10,7 +10,7 @@
  * 64-bit integers.
  */
 
-#include "ccl_printf.h"
+#include "cruller_printf.h"
 
 #include <string.h>
 
@@ -152,8 +152,8 @@ print_record(FILE *file, const struct cruller_printf_format *format,
 }
 
 void
-ccl_printf(FILE *file, const struct cruller_program *program,
-           const void *buffer, size_t size)
+cruller_printf(FILE *file, const struct cruller_program *program,
+               const void *buffer, size_t size)
 {
    /* The count goes on rising once the buffer is full. */
    const uint32_t *next = (const uint32_t *)buffer + 1;
