@@ -49,6 +49,9 @@ class Device:
 
     def build(self, source: str, name: str, options: str = "") -> c_void_p:
         """Gives the named kernel."""
+        return self.create("Kernel", self.build_program(source, options), name.encode())
+
+    def build_program(self, source: str, options: str = "") -> c_void_p:
         text = c_char_p(source.encode())
         program = self.create("ProgramWithSource", self.context, 1, byref(text), None)
         try:
@@ -58,7 +61,7 @@ class Device:
             query = (PROGRAM_BUILD_LOG, c_size_t(len(log)), log, None)
             self.call("clGetProgramBuildInfo", program, self.id, *query)
             raise Error("clBuildProgram", error.code, log.value.decode()) from None
-        return self.create("Kernel", program, name.encode())
+        return program
 
     def local_size(self, kernel: c_void_p) -> int:
         size = c_uint64()

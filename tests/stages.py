@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import cts
+import fuzz
 import suite
 from clients import CLIENTS
 from suite import Test
@@ -137,6 +138,19 @@ def modes(run: Run) -> Counts:
         yield run.suite("cruller", ["skl"], "^program@execute", *debug)
 
 
+def translator(run: Run) -> Counts:
+    """hand-made LLVM IR, run as machine code"""
+    for gpu in GPUS:
+        yield python_tests(suite.Setting("cruller", gpu).launcher(), "test_translator")
+
+
+def fuzz_stage(run: Run) -> Counts:
+    """random kernels give the results that they give on PoCL"""
+    argv = ["--results", str(run.build / "results"), "--reduce", "0"]
+    argv += ["--count", "2000" if run.full else "200", "--settings", "2"]
+    yield fuzz.run_all(fuzz.parse_arguments(argv))
+
+
 def peers(run: Run) -> Counts:
     """NEO and Beignet on the simulator"""
     for peer, gpus in suite.PEER_GPUS.items():
@@ -204,6 +218,8 @@ STAGES: dict[str, Callable[[Run], Counts]] = {
     "commands": commands,
     "fronts": fronts,
     "modes": modes,
+    "translator": translator,
+    "fuzz": fuzz_stage,
     "peers": peers,
     "machine-code": machine_code,
     "package": package,
