@@ -8,6 +8,7 @@ prog_clang = find_program(
   / 'clang'
 )
 
+dep_llvm_headers = dep_llvm.partial_dependency(compile_args : true, includes : true)
 dep_opencl = dependency('OpenCL')
 
 # Each folder adds the programs and libraries that a user needs.

@@ -9,7 +9,6 @@
  * the process, end only the job.
  */
 
-#include <cstdio>
 #include <mutex>
 #include <new>
 #include <sys/mman.h>
@@ -33,16 +32,11 @@ struct guarded_work {
 
 thread_local guarded_work *current;
 
-/* LLVM may be shared with other libraries, and has one handler for all. Their
- * errors take the course that they would without it.
- */
+/* This LLVM is the module's own, so every error comes from a job. */
 void
 on_fatal_error(void *, const char *reason, bool)
 {
-   if (current)
-      clc_abandon(reason);
-
-   fprintf(stderr, "LLVM ERROR: %s\n", reason);
+   clc_abandon(reason);
 }
 
 void

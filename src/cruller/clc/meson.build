@@ -28,20 +28,50 @@ libcruller_clc = static_library(
   ),
   cruller_builtins[1],
   c_args : '-DCLC_BASE_HEADER_PATH="@0@"'.format(clc_base_header),
-  dependencies : [dep_clang, dep_llvm, idep_cruller_program, idep_nir_headers],
+  dependencies : [dep_llvm_headers, idep_cruller_program, idep_nir_headers],
   gnu_symbol_visibility : 'hidden',
 )
 
-clc_dependencies = [
-  dep_clang, dep_llvm, idep_cruller_compiler, idep_cruller_program,
-  idep_cruller_translate, idep_nir,
+# The module has a Clang and an LLVM of its own. Binding the shared ones takes
+# twice as long as a small build, and other drivers would share their globals.
+clc_private_llvm = [
+  dependency(
+    'llvm',
+    method : 'config-tool',
+    version : '== ' + dep_llvm.version(),
+    static : true,
+    modules : [
+      'bitwriter', 'coverage', 'frontendopenmp', 'instcombine', 'irreader',
+      'linker', 'option', 'scalaropts', 'target',
+    ],
+  ),
 ]
+
+foreach name : [
+  'CodeGen', 'Frontend', 'Driver', 'Parse', 'Serialization', 'Sema', 'Analysis',
+  'ASTMatchers', 'Edit', 'AST', 'Lex', 'Basic', 'Support',
+]
+  clc_private_llvm += cpp.find_library(
+    'clang' + name,
+    dirs : dep_llvm.get_variable(cmake : 'LLVM_LIBRARY_DIR', configtool : 'libdir'),
+    static : true,
+  )
+endforeach
+
+clc_dependencies = [idep_cruller_compiler, idep_cruller_program, idep_nir]
 
 libcruller_compiler = shared_library(
   'cruller_compiler',
   link_whole : libcruller_clc,
-  link_args : [ld_args_gc_sections, '-Wl,-z,nodelete'],
-  dependencies : clc_dependencies,
+  link_with : libcruller_translate,
+  link_args : [
+    cpp.get_supported_link_arguments('-fuse-ld=lld'),
+    ld_args_gc_sections,
+    '-Wl,-z,nodelete',
+    '-Wl,--version-script=' + meson.current_source_dir() / 'exports.sym',
+  ],
+  link_depends : 'exports.sym',
+  dependencies : [clc_dependencies, clc_private_llvm],
   install : true,
   install_dir : cruller_module_dir,
 )

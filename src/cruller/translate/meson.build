@@ -35,7 +35,7 @@ libcruller_translate = static_library(
     'work_items.c',
   ),
   include_directories : [inc_include, inc_src],
-  dependencies : [dep_llvm, dep_m, idep_mesautil, idep_nir_headers],
+  dependencies : [dep_llvm_headers, dep_m, idep_mesautil, idep_nir_headers],
   gnu_symbol_visibility : 'hidden',
 )
 

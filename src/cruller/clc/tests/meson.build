@@ -7,10 +7,7 @@ foreach name : ['bad_input', 'cache', 'sources', 'stored_form']
     executable(
       'test_' + name,
       ['test_@0@.c'.format(name), 'building.c'],
-      dependencies : [
-        dep_llvm.partial_dependency(compile_args : true, includes : true),
-        dep_thread, idep_cruller_program,
-      ],
+      dependencies : [dep_llvm_headers, dep_thread, idep_cruller_program],
     ),
     env : {'CRULLER_COMPILER' : libcruller_compiler.full_path()},
     depends : libcruller_compiler,
@@ -25,7 +22,7 @@ test(
     'test_guard',
     'test_guard.c',
     link_with : libcruller_clc,
-    dependencies : clc_dependencies,
+    dependencies : [clc_dependencies, dep_clang, idep_cruller_translate],
   ),
   suite : 'clc',
 )
@@ -36,7 +33,7 @@ test(
     'test_overloads',
     'test_overloads.c',
     link_with : libcruller_clc,
-    dependencies : clc_dependencies,
+    dependencies : [clc_dependencies, dep_clang, idep_cruller_translate],
   ),
   args : custom_target(
     input : 'list_overloads.py',
