@@ -119,6 +119,9 @@ gen_compile(const struct gen_compile_options *options, nir_shader *nir,
    if (nir->scratch_size > MAX_PRIVATE_BYTES)
       gen_fail(shader, "it needs %u bytes of private memory; the limit is %u",
                nir->scratch_size, MAX_PRIVATE_BYTES);
+   if (kernel->static_local_size > CRULLER_MAX_LOCAL_BYTES)
+      gen_fail(shader, "it needs %u bytes of local memory; the limit is %u",
+               kernel->static_local_size, CRULLER_MAX_LOCAL_BYTES);
    if (kernel->num_bindings > MAX_BINDINGS)
       gen_fail(shader, "it uses %u buffers and images; the limit is %u",
                kernel->num_bindings, MAX_BINDINGS);

@@ -319,6 +319,7 @@ gen_nir_prepare(nir_shader *nir, const struct gen_nir_context *context,
       NIR_PASS(_, nir, gen_nir_narrow_int64);
    }
 
+   NIR_PASS(_, nir, gen_nir_lower_local_atomics, context->kernel);
    NIR_PASS(_, nir, gen_nir_lower_memory, context, optimize);
    NIR_PASS(_, nir, nir_opt_idiv_const, 8);
    NIR_PASS(_, nir, nir_lower_fp16_casts, nir_lower_fp16_split_fp64);

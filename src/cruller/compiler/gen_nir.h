@@ -59,6 +59,8 @@ bool gen_nir_lower_memory(nir_shader *nir,
 /* Whether a load is one OWord block. Needs divergence. */
 bool gen_nir_is_block_load(const nir_intrinsic_instr *load);
 
+bool gen_nir_lower_local_atomics(nir_shader *nir,
+                                 struct cruller_kernel *kernel);
 bool gen_nir_narrow_int64(nir_shader *nir);
 bool gen_nir_narrow_multiplies(nir_shader *nir);
 

@@ -13,6 +13,7 @@ libcruller_gen = static_library(
     'gen_ir.c',
     'gen_legalize.c',
     'gen_nir.c',
+    'gen_nir_atomics.c',
     'gen_nir_input.c',
     'gen_nir_memory.c',
     'gen_nir_narrow.c',

@@ -92,8 +92,7 @@ get_shader_param(struct pipe_screen *base, enum pipe_shader_type stage,
    case PIPE_SHADER_CAP_FP16:
       return cruller_target_has_fp16(screen->info.target);
    case PIPE_SHADER_CAP_INT64_ATOMICS:
-      /* The extensions include local memory, where Gen has none. */
-      return false;
+      return cruller_target_has_a64(screen->info.target);
    case PIPE_SHADER_CAP_INTEGERS:
    case PIPE_SHADER_CAP_INT16:
       return true;
