@@ -171,12 +171,6 @@ write_l3_registers(struct cruller_batch *batch, const unsigned *ways)
 #endif
 }
 #else
-/* genxml lacks these bits of L3CNTLREG. The first gives the data ports all of
- * the L3's credits; the second keeps a detected error from hanging the GPU.
- */
-#define L3_GPGPU_CREDIT_MODE        (1 << 8)
-#define L3_ERROR_DETECTION_BEHAVIOR (1 << 9)
-
 static void
 write_l3_registers(struct cruller_batch *batch, const unsigned *ways)
 {
@@ -192,9 +186,9 @@ write_l3_registers(struct cruller_batch *batch, const unsigned *ways)
         .ROAllocation = ways[INTEL_L3P_RO], .DCAllocation = ways[INTEL_L3P_DC],
         .AllAllocation = ways[INTEL_L3P_ALL]);
 
-   value |= L3_GPGPU_CREDIT_MODE;
+   value |= CRULLER_L3_GPGPU_CREDIT_MODE;
    if (GFX_VER >= 9)
-      value |= L3_ERROR_DETECTION_BEHAVIOR;
+      value |= CRULLER_L3_ERROR_DETECTION;
 
    load_register(batch, GENX(L3CNTLREG_num), value);
 }

@@ -15,6 +15,12 @@
 #define CRULLER_SAMPLER_BYTES    16
 #define CRULLER_DESCRIPTOR_BYTES 64
 
+/* genxml lacks these bits of L3CNTLREG. NEO and Beignet both set the first; the
+ * second keeps an error that the L3 detects from hanging the GPU.
+ */
+#define CRULLER_L3_GPGPU_CREDIT_MODE (1u << 8)
+#define CRULLER_L3_ERROR_DETECTION   (1u << 9)
+
 /* The CLK_* flags of a sampler in OpenCL C. */
 enum cruller_sampler_flags {
    CRULLER_SAMPLER_NORMALIZED = 0x1,

@@ -321,9 +321,6 @@ measure_memory(struct cruller_screen *screen)
            surface_bytes * 4);
    screen->memory_bytes = ROUND_DOWN_TO(screen->memory_bytes, 1 << 20);
    screen->max_resource_bytes = MIN2(screen->memory_bytes / 2, surface_bytes);
-
-   /* Gen7's flat surface uses the whole of the size field. */
-   screen->isl.max_buffer_size = MAX2(screen->isl.max_buffer_size, 1ull << 31);
 }
 
 static void

@@ -15,6 +15,7 @@
 
 #include "cruller/note.h"
 #include "decoder/intel_decoder_private.h"
+#include "cruller_commands.h"
 #include "isa.h"
 #include "replay.h"
 #include "util/bitset.h"
@@ -145,8 +146,8 @@ field_value(const struct intel_group *group, const uint32_t *dwords,
    return 0;
 }
 
-/* A pass over the commands, which calls back for each of them and for each
- * descriptor that they load.
+/* A pass over the commands, which calls back for each of them and for the
+ * registers and the state that they load.
  */
 struct walk {
    struct replay_decoder *decoder;
@@ -190,6 +191,23 @@ visit_struct(struct walk *walk, const char *name, uint64_t address)
 }
 
 static void
+visit_register(struct walk *walk, uint32_t offset, uint32_t value)
+{
+   const struct intel_group *group =
+      intel_spec_find_register(walk->decoder->mesa.spec, offset);
+
+   if (!group) {
+      fprintf(walk->file, "unknown register %#x\n", offset);
+      walk->num_unknown++;
+      return;
+   }
+
+   if (!strcmp(group->name, "L3CNTLREG"))
+      value &= ~(CRULLER_L3_GPGPU_CREDIT_MODE | CRULLER_L3_ERROR_DETECTION);
+   walk->visit(walk, group, &value, 1);
+}
+
+static void
 walk_commands(struct walk *walk)
 {
    const struct replay_job *job = walk->decoder->job;
@@ -206,7 +224,10 @@ walk_commands(struct walk *walk)
          return;
       }
 
-      walk->visit(walk, group, dwords, length);
+      if (length == 3 && !strcmp(group->name, "MI_LOAD_REGISTER_IMM"))
+         visit_register(walk, dwords[1], dwords[2]);
+      else
+         walk->visit(walk, group, dwords, length);
 
       if (!strcmp(group->name, "STATE_BASE_ADDRESS")) {
          walk->surface_base =

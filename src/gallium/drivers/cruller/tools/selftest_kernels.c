@@ -205,7 +205,7 @@ const struct selftest_check selftest_kernel_checks[] = {
          .source = KERNEL("struct table { uint v[200]; };\n", ", struct table t", "",
                 "t.v[x % 200] + t.v[199]")),
 
-   CHECK("pointers", "stateless or flat addressing", expect_pointer,
+   CHECK("pointers", "stateless messages", expect_pointer,
          LINEAR_RANGE,
          .source = KERNEL("", "",
                 "   out[i] = 77;\n"
