@@ -516,8 +516,8 @@ bool isa_uncompact(const struct isa_info *isa, const void *compact,
 /* Encodes a program whose jumps count ISA_INST_BYTES for each instruction,
  * compacts what it can if asked to, and mends the jumps. `code` has room for
  * count * ISA_INST_BYTES. `offsets` receives count + 1 entries: where each
- * instruction starts, and where the last ends. Returns the size, padded to
- * ISA_INST_BYTES with a nop, or 0 if an instruction has no encoding.
+ * instruction starts, and where the last ends. Returns the size, or 0
+ * if an instruction has no encoding.
  */
 size_t isa_assemble(const struct isa_info *isa, const struct isa_inst *insts,
                     unsigned count, bool compact, void *code,

@@ -82,15 +82,6 @@ isa_assemble(const struct isa_info *isa, const struct isa_inst *insts,
          return 0;
    }
 
-   if (size % ISA_INST_BYTES) {
-      struct isa_word nop = {0};
-
-      isa_set(&nop, ISA_F_OPCODE, isa_opcodes[ISA_OP_NOP].encoding);
-      isa_set(&nop, ISA_F_COMPACT, true);
-      memcpy(bytes + size, &nop, ISA_COMPACT_BYTES);
-      size += ISA_COMPACT_BYTES;
-   }
-
    isa_dump(isa, insts, count, code, size);
    return size;
 }

@@ -141,25 +141,27 @@ def compare_with_iga(generation: str, paths: list[Path]) -> Iterator[str]:
         int(offset, 16): text
         for offset, text in re.findall(r"byte offset (\w+): (.*)", complaints)
     }
-    if complaints and not warnings:
-        yield f"{paths[0]} and after: iga64: {complaints}"
+    unplaced = bool(complaints) and not warnings
 
     start = 0
     for path, code in zip(paths, programs, strict=True):
         offsets = offsets_of(code)
         lines = path.with_suffix(".asm").read_text().splitlines()
-        if len(offsets) - 1 - len(lines) not in (0, 1):
+        if len(offsets) - 1 != len(lines):
             yield f"{path}: {len(lines)} instructions were meant"
             lines = []
 
         for index, line in enumerate(lines):
             meant = with_distances(line, index, offsets)
             read = decoded.get(start + offsets[index], "nothing")
-            warning = warnings.get(start + offsets[index])
+            warning = warnings.pop(start + offsets[index], None)
             if warning or fields(meant) != fields(read):
                 verdict = warning or f"read {' '.join(fields(read))}"
                 yield f"{path}+{offsets[index]}: iga64: {verdict}: {' '.join(fields(meant))}"
         start += len(code)
+
+    if warnings or unplaced:
+        yield f"{paths[0]} and after: iga64: {complaints[:1000]}"
 
 
 def check(inspect: Path, generation: str, paths: list[Path]) -> Iterator[str]:

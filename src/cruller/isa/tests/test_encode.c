@@ -233,7 +233,7 @@ test_program(const struct isa_info *isa, const struct isa_inst *insts,
    const size_t size =
       isa_assemble(isa, insts, PROGRAM_LENGTH, compact, code, offsets);
 
-   if (!CHECK(size && size % ISA_INST_BYTES == 0))
+   if (!CHECK(size && size == offsets[PROGRAM_LENGTH]))
       return;
 
    CHECK_EQ(size < sizeof(code), compact);
