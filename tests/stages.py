@@ -113,10 +113,11 @@ def unit(run: Run) -> Counts:
 
 
 def commands(run: Run) -> Counts:
-    """cruller-run, and bad input to each front"""
+    """cruller-run, --check, and bad input to each front"""
     yield python_tests([], "test_commands")
     for front in suite.FRONTS:
         yield python_tests(suite.Setting(front, "skl").launcher(), "test_application")
+    yield python_tests(["cruller-run", "--gpu", "skl", "--check", "--"], "test_check")
 
 
 def fronts(run: Run) -> Counts:

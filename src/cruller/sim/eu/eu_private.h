@@ -448,6 +448,13 @@ eu_multiplies_low_word(const struct isa_info *isa, const struct isa_inst *inst)
    return isa->verx10 < 80 && isa_type_bytes(inst->src[1].type) == 4;
 }
 
+/* On Gen11, mach without AccWrEn gives the low dword. */
+static inline bool
+eu_is_macl(const struct isa_info *isa, const struct isa_inst *inst)
+{
+   return inst->opcode == ISA_OP_MACH && !inst->acc_write && isa->verx10 >= 110;
+}
+
 /* general_operands.c */
 
 /* Whether every lane's element lies in a register that we have. */

@@ -218,6 +218,8 @@ eu_compute_integer(struct eu_lanes *lanes)
 {
    const struct isa_inst *inst = lanes->inst;
    const unsigned count = isa_num_srcs(inst);
+   const bool high = inst->opcode == ISA_OP_MACH &&
+                     !eu_is_macl(lanes->thread->kernel->isa, inst);
 
    u_foreach_bit(lane, lanes->mask) {
       eu_integer src[3] = {0};
@@ -235,8 +237,7 @@ eu_compute_integer(struct eu_lanes *lanes)
 
       const eu_integer value = compute(lanes, lane, src);
 
-      eu_deliver_integer(lanes, lane,
-                         inst->opcode == ISA_OP_MACH ? value >> 32 : value);
+      eu_deliver_integer(lanes, lane, high ? value >> 32 : value);
 
       if (inst->opcode == ISA_OP_MACH)
          lanes->acc[lane] = value;

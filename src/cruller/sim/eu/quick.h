@@ -50,6 +50,7 @@
    X(addc)                                                                     \
    X(subb)                                                                     \
    X(mul_acc)                                                                  \
+   X(macl)                                                                     \
    X(mach)                                                                     \
    /* Floats. */                                                               \
    X(fadd)                                                                     \

@@ -321,6 +321,16 @@ HANDLER(mul_acc)
    return store_with_acc(thread, op, a, multiply_wide(a, b, op->function));
 }
 
+HANDLER(macl)
+{
+   const u32x8 a = load(thread, op, 0, 4).low, b = load(thread, op, 1, 4).low;
+   const u32x8 low =
+      a * (b & 0xffff0000) + load_vector(eu_at(thread, op->src[2]));
+
+   store(thread, op, (struct pair){low, low}, 4);
+   return eu_next(thread, op);
+}
+
 HANDLER(mach)
 {
    const u32x8 a = load(thread, op, 0, 4).low, b = load(thread, op, 1, 4).low;

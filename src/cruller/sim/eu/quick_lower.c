@@ -144,14 +144,14 @@ lower_lanes(struct lowering *l)
 
 /* The accumulator is plain memory only for dwords and floats. */
 static bool
-uses_plain_accumulator(const struct isa_inst *inst)
+uses_plain_accumulator(const struct isa_info *isa, const struct isa_inst *inst)
 {
    const struct isa_operand *dst = &inst->dst;
    const bool implicit = inst->opcode == ISA_OP_ADDC ||
                          inst->opcode == ISA_OP_SUBB ||
                          inst->opcode == ISA_OP_MACH;
 
-   if (inst->acc_write != implicit)
+   if (inst->acc_write != implicit && !eu_is_macl(isa, inst))
       return false;
 
    if (isa_is_arf(dst, ISA_ARF_ACC) &&
@@ -228,8 +228,8 @@ eu_lower_quick(struct eu_builder *builder, const struct isa_inst *inst)
       .isa = builder->kernel->isa,
    };
 
-   if (inst->align16 || inst->dst.indirect || !uses_plain_accumulator(inst) ||
-       eu_halves_collide(inst))
+   if (inst->align16 || inst->dst.indirect ||
+       !uses_plain_accumulator(l.isa, inst) || eu_halves_collide(inst))
       return false;
 
    if (inst->exec_size < 32)

@@ -291,7 +291,9 @@ quick_integer_operation(struct lowering *l)
    case ISA_OP_MATH:
       return integer_divide(l, a, b);
    case ISA_OP_MACH:
-      return with_accumulator(l, eu_quick_mach, a, b, acc);
+      return with_accumulator(
+         l, eu_is_macl(l->isa, inst) ? eu_quick_macl : eu_quick_mach, a, b,
+         acc);
    default:
       return give_up(l);
    }

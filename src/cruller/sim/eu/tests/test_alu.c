@@ -170,8 +170,12 @@ test_multiplication(void)
       EMIT(m, MACH, 8, R(22, UD), R(1, UD), R(2, UD))->acc_write = true;
       EMIT(m, ADDC, 8, R(23, UD), R(1, UD), R(2, UD))->acc_write = true;
       EMIT(m, MOV, 8, R(24, UD), ARF(ACC, UD));
-      if (targets[t].verx10 < 110)
+      if (targets[t].verx10 < 110) {
          EMIT(m, MUL, 8, R(25, D), R(1, D), R(2, D));
+      } else {
+         EMIT(m, MUL, 8, ARF(ACC, D), R(1, D), STRIDED(2, 0, 2, UW));
+         EMIT(m, MACH, 8, R(25, D), R(1, D), R(2, D));
+      }
       CHECK_RUNS(m);
 
       for (unsigned i = 0; i < 8; i++) {
@@ -181,8 +185,7 @@ test_multiplication(void)
          CHECK_EQ(m->out[21].ud[i], (uint32_t)(a * b));
          CHECK_EQ(m->out[22].ud[i], (uint64_t)a * b >> 32);
          CHECK_EQ(m->out[24].ud[i], ((uint64_t)a + b) >> 32);
-         if (targets[t].verx10 < 110)
-            CHECK_EQ(m->out[25].ud[i], (uint32_t)(a * (gen7 ? b & 0xffff : b)));
+         CHECK_EQ(m->out[25].ud[i], (uint32_t)(a * (gen7 ? b & 0xffff : b)));
       }
    }
 }
