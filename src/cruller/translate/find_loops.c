@@ -192,6 +192,11 @@ make_loop(struct finder *f, struct node **members, unsigned count)
       }
    }
 
+   for (unsigned i = 0; i < count; i++) {
+      foreach_edge(edge, members[i])
+         loop->num_out += !edge->to || edge->to->loop != loop;
+   }
+
    loop->shares_entry =
       loop->num_entries == 1 && hides_inner_loop(f, loop, members, count);
 

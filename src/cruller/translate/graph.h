@@ -63,6 +63,9 @@ struct node {
    struct node **entries;
    unsigned num_entries;
 
+   /* Of a loop: how many edges leave it. */
+   unsigned num_out;
+
    /* Of a loop: its entry heads an inner loop too. */
    bool shares_entry;
 
@@ -87,7 +90,7 @@ struct node {
    unsigned visit, low, next_edge;
    bool on_stack, before_barrier;
 
-   /* For structurize.c. */
+   /* For the structurizer. */
    struct node_state *state;
 };
 

@@ -8,6 +8,7 @@ libcruller_translate = static_library(
     'arguments.c',
     'bitcasts.c',
     'calls.c',
+    'carry_values.c',
     'choices.c',
     'constant_data.c',
     'copy_memory.c',

@@ -193,7 +193,8 @@ pointer_get(struct translator *t, LLVMValueRef value)
    struct pointer pointer = {settled_base(t, value)};
    LLVMTypeRef type = LLVMTypeOf(value);
 
-   if (!type_is_pointer(type))
+   if (!type_is_pointer(type) ||
+       (!LLVMIsConstant(value) && !translate_value(t, value)->parts))
       translate_unsupported(t, value);
    if (pointer.base.kind == BASE_GENERIC)
       translate_fail(t, "the address space of a generic pointer is unknown");

@@ -71,7 +71,10 @@ translate_atomic(struct translator *t, LLVMValueRef call, unsigned which)
    unsigned width = type_width(t, LLVMTypeOf(call));
    int sign = which & ATOMIC_NEGATED ? -1 : 1;
 
-   if ((width != 32 && width != 64) || type_is_vector(LLVMTypeOf(call)))
+   /* Only an exchange takes floats. */
+   if ((width != 32 && width != 64) || type_is_vector(LLVMTypeOf(call)) ||
+       (LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMIntegerTypeKind &&
+        op != nir_atomic_op_xchg))
       translate_unsupported(t, call);
 
    /* A mangled name ends in its last type: j is uint and m is ulong. */

@@ -52,6 +52,7 @@ variables_save(struct variables *all)
    struct variable **live = all->live.data;
    struct snapshot snapshot = {
       .block = nir_cursor_current_block(all->t->b->cursor),
+      .num_defs = all->t->b->impl->ssa_alloc,
       .count = util_dynarray_num_elements(&all->live, struct variable *),
    };
 
@@ -97,9 +98,31 @@ place_phi(struct variables *all, struct variable *variable,
    variable->value = &phi->def;
 }
 
+/* A loop's phis have no index until the loop is closed. */
+static bool
+is_older(const nir_def *def, const struct snapshot *before)
+{
+   return def->index < before->num_defs || def->index == UINT_MAX;
+}
+
+/* Where it is undefined it may as well hold a value that is at hand there. */
+static bool
+needs_phi(const struct variable *variable, const struct snapshot *before,
+          unsigned count)
+{
+   bool may_be_unset = !variable->initial && is_older(variable->value, before);
+
+   for (unsigned i = 0; i < count; i++) {
+      nir_def *source = variable->sources[i];
+      if (source ? source != variable->value : !may_be_unset)
+         return true;
+   }
+   return false;
+}
+
 void
-variables_merge(struct variables *all, const struct snapshot *snapshots,
-                unsigned count)
+variables_merge(struct variables *all, const struct snapshot *before,
+                const struct snapshot *snapshots, unsigned count)
 {
    unset_all(all);
 
@@ -117,11 +140,7 @@ variables_merge(struct variables *all, const struct snapshot *snapshots,
    }
 
    util_dynarray_foreach(&all->live, struct variable *, variable) {
-      for (unsigned i = 0; i < count; i++) {
-         if ((*variable)->sources[i] != (*variable)->value) {
-            place_phi(all, *variable, snapshots, count);
-            break;
-         }
-      }
+      if (needs_phi(*variable, before, count))
+         place_phi(all, *variable, snapshots, count);
    }
 }

@@ -46,6 +46,7 @@ struct setting {
 /* The variables at the end of a block. */
 struct snapshot {
    nir_block *block;
+   unsigned num_defs;
    struct setting *settings;
    unsigned count;
 };
@@ -65,6 +66,8 @@ variable_bind(struct variables *all, struct variable *variable)
 struct snapshot variables_save(struct variables *all);
 void variables_restore(struct variables *all, struct snapshot snapshot);
 
-/* At the start of a block, given a snapshot for each of its predecessors. */
-void variables_merge(struct variables *all, const struct snapshot *snapshots,
-                     unsigned count);
+/* After an if or loop, given a snapshot from before it and one for each way
+ * out of it.
+ */
+void variables_merge(struct variables *all, const struct snapshot *before,
+                     const struct snapshot *snapshots, unsigned count);

@@ -54,6 +54,9 @@ static const struct {
    {90, "literal strings",
     "declare i32 @printf(ptr addrspace(1), ...)" KERNEL(
        "call i32 (ptr addrspace(1), ...) @printf(ptr addrspace(1) %p)")},
+   {90, "not supported: %r = call float",
+    "declare float @atomic_add(ptr addrspace(1), float)" KERNEL(
+       "%r = call float @atomic_add(ptr addrspace(1) %p, float 1.0)")},
    {110, "doubles",
     KERNEL("%r = fadd double 1.0, 2.0 store double %r, ptr addrspace(1) %p")},
    {75, "halves",
