@@ -51,10 +51,12 @@ def run_on_gpu(*command: str | Path, **environment: str) -> bytes:
     return output
 
 
-def run_on_pocl(*command: str | Path) -> bytes:
+def run_on_peer(icd: str, *command: str | Path) -> bytes:
     with tempfile.TemporaryDirectory() as vendors:
-        Path(vendors, "pocl.icd").symlink_to("/etc/OpenCL/vendors/pocl.icd")
-        return run(*command, OCL_ICD_VENDORS=vendors)
+        Path(vendors, icd).symlink_to(f"/etc/OpenCL/vendors/{icd}")
+        return run(
+            *command, OCL_ICD_VENDORS=vendors, CRULLER_SIM_GPU="skl", CRULLER_SIM_RULES=""
+        )
 
 
 def compare_pictures(actual: bytes, expected: bytes, tolerance: int) -> None:
@@ -97,7 +99,9 @@ def ffmpeg(before: str, opencl_filter: str, after: str) -> None:
         *("-filter_hw_device", "gpu", "-f", "lavfi", "-i", "testsrc2=size=96x64"),
         *("-frames:v", "2", "-vf", filters, "-f", "rawvideo", "-"),
     ]
-    compare_pictures(run_on_gpu(*command), run_on_pocl(*command), 1)
+    # PoCL lacks the two-channel images of NV12, so Intel's driver stands in.
+    peer = "intel.icd" if after == "nv12" else "pocl.icd"
+    compare_pictures(run_on_gpu(*command), run_on_peer(peer, *command), 1)
 
 
 def darktable() -> None:

@@ -12,7 +12,8 @@ import cv2
 import numpy
 
 FILTERS = {
-    "gaussian": lambda image: cv2.GaussianBlur(image, (5, 5), 1.2),
+    # OpenCV's own 5x5 kernel for Intel gets the last row wrong, under NEO too.
+    "gaussian": lambda image: cv2.GaussianBlur(image, (7, 7), 1.2),
     "box": lambda image: cv2.blur(image, (7, 7)),
     "median": lambda image: cv2.medianBlur(image, 3),
     "bilateral": lambda image: cv2.bilateralFilter(image, 5, 40, 40),

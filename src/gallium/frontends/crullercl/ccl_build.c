@@ -53,11 +53,34 @@ check_call(cl_context context, cl_uint num_devices, const cl_device_id *devices,
    return CL_SUCCESS;
 }
 
+static void
+destroy_build(struct ccl_object *object)
+{
+   struct ccl_build *build = (struct ccl_build *)object;
+   struct pipe_context *pipe = build->context->pipe;
+
+   if (build->state)
+      pipe->delete_compute_state(pipe, build->state);
+   ralloc_free(build);
+}
+
+static struct ccl_build *
+create_build(cl_context context)
+{
+   struct ccl_build *build = rzalloc(NULL, struct ccl_build);
+   if (build) {
+      ccl_object_init(&build->object, CCL_BUILD, destroy_build);
+      build->context = context;
+      build->status = CL_BUILD_NONE;
+   }
+   return build;
+}
+
 /* Claims the program, and gives the tree for the results. */
 static cl_int
 begin(cl_program program, const char *options, struct ccl_build **build_out)
 {
-   struct ccl_build *build = rzalloc(NULL, struct ccl_build);
+   struct ccl_build *build = create_build(program->context);
    if (!build)
       return CL_OUT_OF_HOST_MEMORY;
 
@@ -71,7 +94,7 @@ begin(cl_program program, const char *options, struct ccl_build **build_out)
    simple_mtx_unlock(&program->lock);
 
    build->options = ralloc_strdup(build, options);
-   ccl_build_destroy(program->context, busy ? build : previous);
+   ccl_drop(busy ? build : previous);
    *build_out = build;
    return busy ? CL_INVALID_OPERATION : CL_SUCCESS;
 }
@@ -112,14 +135,15 @@ run_compiler(cl_program program, struct ccl_build *build,
 
 /* Hands an executable to the driver. */
 static cl_int
-load(cl_context context, struct ccl_build *build)
+load(struct ccl_build *build)
 {
+   struct pipe_context *pipe = build->context->pipe;
    const struct cruller_compute_program executable = {
       .program = build->binary->program};
    const struct pipe_compute_state state = {.ir_type = PIPE_SHADER_IR_NATIVE,
                                             .prog = &executable};
 
-   build->state = context->pipe->create_compute_state(context->pipe, &state);
+   build->state = pipe->create_compute_state(pipe, &state);
    return build->state ? CL_SUCCESS : CL_OUT_OF_RESOURCES;
 }
 
@@ -129,13 +153,12 @@ ccl_load_given_binary(cl_program program)
    if (!program->given_binary->program)
       return CL_SUCCESS;
 
-   program->build = rzalloc(NULL, struct ccl_build);
+   program->build = create_build(program->context);
    if (!program->build)
       return CL_OUT_OF_HOST_MEMORY;
 
-   program->build->status = CL_BUILD_NONE;
    program->build->binary = program->given_binary;
-   return load(program->context, program->build);
+   return load(program->build);
 }
 
 static cl_int
@@ -143,7 +166,7 @@ end(cl_program program, struct ccl_build *build, cl_int error,
     notify_function notify, void *data)
 {
    if (!error && build->binary->type == CRULLER_BINARY_EXECUTABLE)
-      error = load(program->context, build);
+      error = load(build);
    build->status = error ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;
 
    simple_mtx_lock(&program->lock);

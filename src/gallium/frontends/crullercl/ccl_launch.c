@@ -22,7 +22,8 @@ struct range {
 
 struct launch {
    struct ccl_command command;
-   cl_kernel kernel;
+   const struct ccl_build *build;
+   unsigned kernel_index;
    struct range range;
 
    struct pipe_resource *printf_buffer;
@@ -127,9 +128,8 @@ check_arguments(cl_kernel kernel)
 
 /* With the kernel's lock. */
 static void
-copy_arguments(struct launch *launch)
+copy_arguments(struct launch *launch, cl_kernel kernel)
 {
-   cl_kernel kernel = launch->kernel;
    const struct cruller_kernel *info = kernel->info;
    uint8_t *values = (uint8_t *)&launch->args[info->num_args];
 
@@ -174,7 +174,7 @@ submit_launch(struct ccl_command *command, struct pipe_context *pipe)
       .printf_buffer = launch->printf_buffer,
    };
    struct pipe_grid_info grid = {
-      .pc = launch->kernel->index,
+      .pc = launch->kernel_index,
       .input = &input,
       .work_dim = range->dimensions,
    };
@@ -186,7 +186,7 @@ submit_launch(struct ccl_command *command, struct pipe_context *pipe)
       grid.grid[i] = DIV_ROUND_UP((uint64_t)range->global[i], range->local[i]);
    }
 
-   pipe->bind_compute_state(pipe, launch->kernel->program->build->state);
+   pipe->bind_compute_state(pipe, launch->build->state);
    pipe->launch_grid(pipe, &grid);
    pipe->bind_compute_state(pipe, NULL);
 }
@@ -195,8 +195,8 @@ static void
 print_output(struct ccl_command *command)
 {
    const struct launch *launch = (struct launch *)command;
-   cruller_printf(stdout, launch->kernel->program->build->binary->program,
-                  launch->printed, launch->printf_buffer->width0);
+   cruller_printf(stdout, launch->build->binary->program, launch->printed,
+                  launch->printf_buffer->width0);
 }
 
 static void
@@ -250,17 +250,19 @@ enqueue_kernel(struct ccl_enqueue enqueue, cl_kernel kernel, cl_uint dimensions,
    struct launch *launch = ccl_command_create(
       sizeof(*launch) + info->num_args * sizeof(launch->args[0]) +
          info->input_size,
-      info->num_args + 1);
+      info->num_args + 2);
    if (!launch)
       return CL_OUT_OF_HOST_MEMORY;
    launch->command.submit = submit_launch;
-   launch->kernel = ccl_command_hold(&launch->command, kernel);
+   launch->build = ccl_command_hold(&launch->command, kernel->program->build);
+   ccl_command_hold(&launch->command, kernel->program);
+   launch->kernel_index = kernel->index;
    launch->range = range;
 
    simple_mtx_lock(&kernel->lock);
    error = check_arguments(kernel);
    if (!error)
-      copy_arguments(launch);
+      copy_arguments(launch, kernel);
    simple_mtx_unlock(&kernel->lock);
 
    if (!error && info->uses_printf)

@@ -27,6 +27,7 @@ enum ccl_object_type {
    CCL_MEMORY,
    CCL_SAMPLER,
    CCL_PROGRAM,
+   CCL_BUILD,
    CCL_KERNEL,
    CCL_DESTROYED,
 };

@@ -10,23 +10,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "pipe/p_context.h"
 #include "util/ralloc.h"
-
-void
-ccl_build_destroy(cl_context context, struct ccl_build *build)
-{
-   if (build && build->state)
-      context->pipe->delete_compute_state(context->pipe, build->state);
-   ralloc_free(build);
-}
 
 static void
 destroy_program(struct ccl_object *object)
 {
    cl_program program = (cl_program)object;
 
-   ccl_build_destroy(program->context, program->build);
+   ccl_drop(program->build);
    ralloc_free(program->given_binary);
    free(program->source);
    simple_mtx_destroy(&program->lock);

@@ -11,8 +11,13 @@
 
 #include "ccl_device.h"
 
-/* What one build, compile or link leaves: a ralloc tree. */
+/* What one build, compile or link leaves: a ralloc tree. Launches hold it, and
+ * its program, so that the program can be built again while they run.
+ */
 struct ccl_build {
+   struct ccl_object object;
+   cl_context context;
+
    cl_build_status status;
    char *options, *log;
    struct cruller_binary *binary;
@@ -66,7 +71,6 @@ struct _cl_kernel {
 };
 
 cl_program ccl_program_create(cl_context context);
-void ccl_build_destroy(cl_context context, struct ccl_build *build);
 
 /* Programs take kernels from a binary without building it, as other drivers
  * let them. That works if its machine code is ours.

@@ -38,7 +38,7 @@ foreach gpus, names : {
     'blocked-chain', 'build-failures', 'callbacks', 'cancellation',
     'event-chain', 'helpers', 'light-start', 'link', 'no-doubles', 'no-gpu',
     'options', 'out-of-order', 'prime-size', 'shared-llvm', 'stale-binary',
-    'threads',
+    'rebuild', 'threads',
   ],
   'hsw skl icl' : [
     'bad-launches', 'gpu-failure', 'host-pointers', 'image-from-buffer',

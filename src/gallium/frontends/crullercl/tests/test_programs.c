@@ -92,6 +92,28 @@ test_link(void)
    CHECK_EQ(result_of(kernel_of(by_way_of_binary(whole), NULL)), 42);
 }
 
+/* A launch that is still waiting keeps the code that it was given. */
+static void
+test_rebuild(void)
+{
+   cl_program program =
+      make_program("kernel void k(global int *p) { *p = *p * 10 + DIGIT; }");
+   cl_event gate = MAKE(clCreateUserEvent(context, &error));
+   cl_mem value = make_buffer(4, NULL);
+   const char *const options[] = {"-DDIGIT=1", "-DDIGIT=2"};
+
+   for (unsigned i = 0; i < ARRAY_SIZE(options); i++) {
+      CHECK_CL(clRetainProgram(program));
+      cl_kernel kernel = kernel_of(program, options[i]);
+      SET_ARG(kernel, 0, cl_mem, value);
+      CHECK_CL(clEnqueueTask(queue, kernel, 1, &gate, NULL));
+      CHECK_CL(clReleaseKernel(kernel));
+   }
+   CHECK_CL(clReleaseProgram(program));
+   CHECK_CL(clSetUserEventStatus(gate, CL_COMPLETE));
+   CHECK_EQ(read_int(value), 12);
+}
+
 static void
 test_argument_info(void)
 {
@@ -302,6 +324,7 @@ test_stale_binary(void)
 
 const struct test_case program_cases[] = {
    {"link", test_link},
+   {"rebuild", test_rebuild},
    {"argument-info", test_argument_info},
    {"non-uniform", test_non_uniform},
    {"printf", test_printf, true},
