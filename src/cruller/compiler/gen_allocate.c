@@ -219,7 +219,7 @@ fill_used(struct gen_places *p, const struct gen_construct *loop,
                 excess_bytes(p, loop) + (int)(units * GEN_UNIT) > 0)
                continue;
 
-            const unsigned unit = gen_places_find(p, units);
+            const unsigned unit = gen_places_find(p, ref->value);
             if (unit)
                gen_places_put(p, ref->value, unit);
          }
@@ -239,9 +239,8 @@ begin_construct(struct allocate *a, const struct gen_construct *construct,
    spill_unused(p, construct);
 
    for (uint32_t i = a->starting[p->position]; i; i = a->next_starting[i - 1]) {
-      const unsigned units = gen_value_units(p, i - 1);
-      const unsigned unit = construct->has_jump ? gen_places_find(p, units)
-                                                : gen_places_make(p, units);
+      const unsigned unit = construct->has_jump ? gen_places_find(p, i - 1)
+                                                : gen_places_make(p, i - 1);
 
       if (unit)
          gen_places_put(p, i - 1, unit);
@@ -299,8 +298,7 @@ place_operands(struct gen_places *p, struct gen_instr *instr)
 
    gen_foreach_value_ref(instr, ref) {
       if (!p->values[ref->value].unit) {
-         const unsigned unit =
-            gen_places_make(p, gen_value_units(p, ref->value));
+         const unsigned unit = gen_places_make(p, ref->value);
 
          if (unit)
             gen_places_put(p, ref->value, unit);
@@ -440,6 +438,7 @@ gen_allocate(struct gen_shader *shader, bool starved)
    gen_places_set_owner(p, payload_units,
                         p->num_regs * GEN_REG_UNITS - payload_units,
                         GEN_OWNER_FREE);
+   gen_banks_find_rivals(p, a);
    index_values(a);
    release_ended(a, NULL);
 

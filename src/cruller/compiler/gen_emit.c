@@ -157,7 +157,7 @@ emit_list(struct gen_emitter *e, const struct list_head *instrs)
 
       if (gen_is_marker(instr))
          gen_emit_marker(e, instr);
-      else
+      else if (instr->op != ISA_OP_NOP)
          emit_instr(e, instr);
    }
 }

@@ -139,12 +139,6 @@ gen_nir_gather_usage(nir_shader *nir)
    struct gen_nir_usage usage = {0};
 
    nir_foreach_block(block, nir_shader_get_entrypoint(nir)) {
-      nir_cf_node *parent = block->cf_node.parent;
-
-      usage.divergent_loops |=
-         parent->type == nir_cf_node_loop &&
-         nir_loop_is_divergent(nir_cf_node_as_loop(parent));
-
       nir_foreach_instr(instr, block) {
          if (instr->type == nir_instr_type_alu)
             note_alu(&usage, nir_instr_as_alu(instr));
@@ -321,6 +315,8 @@ gen_nir_prepare(nir_shader *nir, const struct gen_nir_context *context,
 
    NIR_PASS(_, nir, gen_nir_lower_local_atomics, context->kernel);
    NIR_PASS(_, nir, gen_nir_lower_memory, context, optimize);
+   if (optimize)
+      NIR_PASS(_, nir, gen_nir_regroup_addresses);
    NIR_PASS(_, nir, nir_opt_idiv_const, 8);
    NIR_PASS(_, nir, nir_lower_fp16_casts, nir_lower_fp16_split_fp64);
    scalarize(nir);

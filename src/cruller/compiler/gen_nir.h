@@ -22,7 +22,6 @@ struct gen_nir_context {
 struct gen_nir_usage {
    bool doubles, halves;
    bool local_memory, storage_images;
-   bool divergent_loops;
 
    /* A bit for each dimension. */
    unsigned local_ids;
@@ -61,6 +60,7 @@ bool gen_nir_is_block_load(const nir_intrinsic_instr *load);
 
 bool gen_nir_lower_local_atomics(nir_shader *nir,
                                  struct cruller_kernel *kernel);
+bool gen_nir_regroup_addresses(nir_shader *nir);
 bool gen_nir_narrow_int64(nir_shader *nir);
 bool gen_nir_narrow_multiplies(nir_shader *nir);
 

@@ -25,6 +25,9 @@
 /* Private memory is set aside for each lane of each thread of the GPU. */
 #define MAX_PRIVATE_BYTES_A_THREAD (64 * 1024)
 
+/* What an EU's other threads compute while one waits for a load. */
+#define OPERATIONS_A_LOAD 12
+
 struct pressure {
    int lane_bytes, uniform_bytes;
 };
@@ -132,6 +135,34 @@ measure(nir_function_impl *impl, unsigned *simd16, unsigned *simd32)
    ralloc_free(changes);
 }
 
+/* Lanes idle in a divergent loop until the last is done. That is a loss only if
+ * the loop keeps the EU busy, and does not wait for memory.
+ */
+static bool
+computes_in_divergent_loop(nir_function_impl *impl)
+{
+   int balance = 0;
+
+   nir_foreach_block(block, impl) {
+      nir_cf_node *loop = block->cf_node.parent;
+
+      while (loop && loop->type != nir_cf_node_loop)
+         loop = loop->parent;
+
+      if (!loop || !nir_loop_is_divergent(nir_cf_node_as_loop(loop)))
+         continue;
+
+      nir_foreach_instr(instr, block) {
+         if (takes_registers(instr))
+            balance += instr->type == nir_instr_type_alu   ? 1
+                       : instr->type == nir_instr_type_phi ? 0
+                                                           : -OPERATIONS_A_LOAD;
+      }
+   }
+
+   return balance > 0;
+}
+
 unsigned
 gen_nir_choose_width(nir_shader *nir, const struct gen_nir_context *context,
                      unsigned forced)
@@ -156,10 +187,12 @@ gen_nir_choose_width(nir_shader *nir, const struct gen_nir_context *context,
                          4 * GEN_REG;
    unsigned simd16 = 0, simd32 = 0;
 
-   measure(nir_shader_get_entrypoint(nir), &simd16, &simd32);
+   nir_function_impl *impl = nir_shader_get_entrypoint(nir);
+
+   measure(impl, &simd16, &simd32);
 
    if (widest == 32 && simd32 <= SIMD32_SHARE(room) &&
-       !gen_nir_gather_usage(nir).divergent_loops)
+       !computes_in_divergent_loop(impl))
       return 32;
 
    return widest >= 16 && simd16 <= room ? 16 : 8;

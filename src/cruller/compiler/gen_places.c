@@ -66,36 +66,52 @@ find_scalar(const struct gen_places *p, unsigned units)
    return empty * GEN_REG_UNITS;
 }
 
+/* Tries every `step`-th register, up or down, as the first of a run. */
 static unsigned
-find_regs(const struct gen_places *p, unsigned from, unsigned regs,
-          unsigned alignment)
+find_regs(const struct gen_places *p, int first, int step, int regs)
 {
-   for (unsigned reg = from, run = 0; reg < p->num_regs; reg++) {
-      run = p->taken[reg] || (!run && reg % alignment) ? 0 : run + 1;
-      if (run == regs)
-         return reg + 1 - regs;
+   for (int reg = first; reg >= 0 && reg + regs <= (int)p->num_regs;
+        reg += step) {
+      int free = 0;
+
+      while (free < regs && !p->taken[reg + free])
+         free++;
+
+      if (free == regs)
+         return reg;
    }
 
    return 0;
 }
 
 unsigned
-gen_places_find(struct gen_places *p, unsigned units)
+gen_places_find(struct gen_places *p, unsigned value)
 {
+   const unsigned units = gen_value_units(p, value);
+
    if (units < GEN_REG_UNITS)
       return find_scalar(p, units);
 
-   /* Pairs that start even leave no single registers between them. */
-   const unsigned regs = units / GEN_REG_UNITS;
-   const unsigned alignment = regs % 2 ? 1 : 2;
-   unsigned reg = p->rotate ? find_regs(p, p->next_reg, regs, alignment) : 0;
+   /* Pairs leave no single registers between them if those that start even
+    * gather at the bottom, and those that start odd at the top.
+    */
+   const int regs = (int)units / GEN_REG_UNITS;
+   const int preference = gen_banks_preference(p, value);
+   const int step = regs % 2 && !preference ? 1 : 2;
+   unsigned reg = 0;
 
+   if (preference > 0)
+      reg = find_regs(p, ((int)p->num_regs - regs - 1) | 1, -2, regs);
+   if (!reg && p->rotate)
+      reg = find_regs(p, (int)align(p->next_reg, step), step, regs);
    if (!reg)
-      reg = find_regs(p, 0, regs, alignment);
+      reg = find_regs(p, 0, step, regs);
    if (!reg)
-      reg = find_regs(p, 0, regs, 1);
+      reg = find_regs(p, 0, 1, regs);
 
-   p->next_reg = reg + regs;
+   if (preference <= 0)
+      p->next_reg = reg + regs;
+
    return reg * GEN_REG_UNITS;
 }
 
@@ -128,9 +144,10 @@ clearing_cost(const struct gen_places *p, unsigned unit, unsigned units)
 }
 
 unsigned
-gen_places_make(struct gen_places *p, unsigned units)
+gen_places_make(struct gen_places *p, unsigned value)
 {
-   unsigned best = gen_places_find(p, units);
+   const unsigned units = gen_value_units(p, value);
+   unsigned best = gen_places_find(p, value);
    float best_cost = INFINITY;
 
    if (best)
@@ -173,7 +190,7 @@ gen_places_clear(struct gen_places *p, unsigned unit, unsigned units)
 
       replace_owner(p, unit, units, GEN_OWNER_FREE, GEN_OWNER_RESERVED);
 
-      const unsigned elsewhere = gen_places_find(p, gen_value_units(p, owner));
+      const unsigned elsewhere = gen_places_find(p, owner);
       if (elsewhere)
          gen_places_put(p, owner, elsewhere);
       else

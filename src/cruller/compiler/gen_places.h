@@ -53,6 +53,7 @@ struct gen_places {
    uint32_t position;
 
    struct gen_place *values;
+   struct gen_rival **rivals;
    uint32_t owners[GEN_FILE_UNITS];
 
    /* For each register, its units that have an owner. */
@@ -92,13 +93,13 @@ void gen_places_set_owner(struct gen_places *p, unsigned unit, unsigned count,
 unsigned gen_places_list(const struct gen_places *p,
                          uint32_t values[GEN_FILE_UNITS]);
 
-/* The first unit of a free place of this many, or 0. */
-unsigned gen_places_find(struct gen_places *p, unsigned units);
+/* The first unit of a free place for a value, or 0. */
+unsigned gen_places_find(struct gen_places *p, unsigned value);
 
 /* The same, made free at the least cost if none is. 0 if pinned values leave no
  * such place.
  */
-unsigned gen_places_make(struct gen_places *p, unsigned units);
+unsigned gen_places_make(struct gen_places *p, unsigned value);
 
 /* Frees a place: its values move if there is room, and are spilled if not. */
 void gen_places_clear(struct gen_places *p, unsigned unit, unsigned units);
@@ -116,3 +117,8 @@ void gen_places_spill(struct gen_places *p, unsigned value);
 void gen_places_start_spilled(struct gen_places *p, unsigned value);
 
 void gen_places_release(struct gen_places *p, unsigned value);
+
+void gen_banks_find_rivals(struct gen_places *p, void *mem_ctx);
+
+/* Positive if a value should start in an odd register, negative if even. */
+int gen_banks_preference(const struct gen_places *p, unsigned value);

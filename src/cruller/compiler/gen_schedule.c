@@ -182,8 +182,10 @@ compute_heights(struct schedule *s)
    for (unsigned i = s->count; i-- > 0;) {
       struct node *node = &s->nodes[i];
 
-      node->height =
-         node->instr->dst.file == GEN_FILE_VALUE ? latency(node->instr) : 0;
+      node->height = node->instr->dst.file == GEN_FILE_VALUE ||
+                           gen_flags_written(node->instr)
+                        ? latency(node->instr)
+                        : 0;
 
       for (const struct edge *edge = node->edges; edge; edge = edge->next)
          node->height =

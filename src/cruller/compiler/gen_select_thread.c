@@ -118,19 +118,25 @@ send_fence(struct gen_select *s, unsigned bti, bool render_cache)
    return send->dst;
 }
 
+/* Before Gen11, SLM serves messages in the order that they were sent, and
+ * neither Intel's compiler nor Beignet fences it.
+ */
 static void
 select_fence(struct gen_select *s, nir_variable_mode modes)
 {
-   const bool own_slm_fence = s->isa->verx10 >= 110;
    struct gen_ref replies[3];
    unsigned count = 0;
 
-   if (modes & (own_slm_fence ? ~nir_var_mem_shared : nir_var_all))
+   if (modes & ~nir_var_mem_shared)
       replies[count++] = send_fence(s, 0, false);
-   if ((modes & nir_var_mem_shared) && own_slm_fence)
-      replies[count++] = send_fence(s, ISA_BTI_SLM, false);
    if ((modes & ~nir_var_mem_shared) && s->uses_images && s->isa->verx10 == 70)
       replies[count++] = send_fence(s, 0, true);
+   if ((modes & nir_var_mem_shared) && s->isa->verx10 >= 110)
+      replies[count++] = send_fence(s, ISA_BTI_SLM, false);
+
+   /* The scheduler must keep that order all the same. */
+   gen_instr2(s->b, ISA_OP_NOP, GEN_NONE, GEN_NONE, GEN_NONE)->writes =
+      GEN_SPACE_GLOBAL | GEN_SPACE_LOCAL;
 
    /* Reading a reply stalls the thread until the writes have landed. */
    for (unsigned i = 0; i < count; i++) {

@@ -5,6 +5,7 @@ libcruller_gen = static_library(
   'cruller_gen',
   files(
     'gen_allocate.c',
+    'gen_banks.c',
     'gen_coalesce.c',
     'gen_compile.c',
     'gen_emit.c',
@@ -13,6 +14,7 @@ libcruller_gen = static_library(
     'gen_ir.c',
     'gen_legalize.c',
     'gen_nir.c',
+    'gen_nir_addresses.c',
     'gen_nir_atomics.c',
     'gen_nir_input.c',
     'gen_nir_memory.c',
