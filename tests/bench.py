@@ -130,8 +130,8 @@ class Launch:
     seconds: float
     result: bytes
 
-    # The simulator's line for the last dispatch, if it was asked for.
-    stats: dict[str, int]
+    # If they were asked for, over all dispatches: a long launch is split.
+    cycles: int
 
 
 def launch(kernel: Path, driver: str, gpu: str, model: bool = False) -> Launch:
@@ -142,10 +142,11 @@ def launch(kernel: Path, driver: str, gpu: str, model: bool = False) -> Launch:
         script = suite.ROOT / "tests/run_kernel.py"
         launches = "1" if model else "4"
         output = run([*launcher, sys.executable, script, kernel, result, launches])[0]
+        dispatches = stats.read_text().splitlines() if model else []
         return Launch(
             float(output.splitlines()[-1]),
             result.read_bytes(),
-            json.loads(stats.read_text().splitlines()[-1]) if model else {},
+            sum(json.loads(line)["cycles"] for line in dispatches),
         )
 
 
@@ -180,7 +181,7 @@ def measure_cycles(args: argparse.Namespace) -> Iterator[Measurement]:
         for driver in ("cruller", *peers):
             modelled = launch(kernel, driver, args.gpu, model=True)
             check_result(kernel, driver, modelled, pocl)
-            cycles[driver] = modelled.stats["cycles"]
+            cycles[driver] = modelled.cycles
         for peer in peers:
             yield Measurement(
                 f"Modelled cycles / {peer}",
