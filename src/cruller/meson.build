@@ -3,6 +3,13 @@
 
 cruller_version = '0.1.0'
 
+# The tools find the libraries from their own place, so a package can be moved.
+cruller_module_dir = get_option('libdir') / 'cruller'
+cruller_module_dir_from_bin = fs.relative_to(
+  get_option('prefix') / cruller_module_dir,
+  get_option('prefix') / get_option('bindir'),
+)
+
 prog_clang = find_program(
   dep_llvm.get_variable(cmake : 'LLVM_TOOLS_BINARY_DIR', configtool : 'bindir')
   / 'clang'

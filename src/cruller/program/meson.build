@@ -1,8 +1,6 @@
 # Copyright 2026 The Cruller Authors
 # SPDX-License-Identifier: MIT
 
-cruller_module_dir = get_option('libdir') / 'cruller'
-
 libcruller_program = static_library(
   'cruller_program',
   files('cache.c', 'extensions.c', 'loader.c', 'printf.c', 'stored_form.c'),

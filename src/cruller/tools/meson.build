@@ -7,6 +7,6 @@ cruller_cc = executable(
   link_with : libcruller_compiler,
   dependencies : [idep_cruller_isa, idep_cruller_program],
   install : true,
-  install_rpath : get_option('prefix') / cruller_module_dir,
+  install_rpath : '$ORIGIN' / cruller_module_dir_from_bin,
 )
 cruller_product += [cruller_cc]

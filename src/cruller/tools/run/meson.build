@@ -6,12 +6,7 @@ cruller_run = executable(
   'cruller_run.c',
   c_args : [
     '-DCRULLER_VERSION="@0@"'.format(cruller_version),
-    '-DINSTALLED_LIBRARY_DIR="@0@"'.format(
-      fs.relative_to(
-        get_option('prefix') / get_option('libdir') / 'cruller',
-        get_option('prefix') / get_option('bindir'),
-      )
-    ),
+    '-DINSTALLED_LIBRARY_DIR="@0@"'.format(cruller_module_dir_from_bin),
   ],
   include_directories : [inc_include, inc_src, inc_intel],
   link_args : ld_args_gc_sections,
