@@ -15,6 +15,7 @@ import os
 import random
 import re
 import select
+import signal
 import subprocess
 import sys
 import tempfile
@@ -33,6 +34,11 @@ GPUS = "ivb,byt,hsw,bdw,chv,skl,bxt,icl"
 MODES = ("", "simd8", "simd16", "simd32", "spill", "-cl-opt-disable")
 
 BATCH_SIZE = 5
+
+WITHOUT_DOUBLES = ("icl", "ehl")
+
+# The limit on CPU time catches endless loops; this one, deadlocks.
+WALL_SECONDS = 600
 
 # A kernel's output, or why there is none.
 Result = list[int] | str
@@ -63,11 +69,12 @@ class Worker:
             stdout=subprocess.PIPE,
             stderr=self.errors,
             text=True,
+            start_new_session=True,
         )
 
     def stop(self) -> None:
         if self.process:
-            self.process.kill()
+            os.killpg(self.process.pid, signal.SIGKILL)
             self.process.communicate()
             self.process = None
 
@@ -76,13 +83,17 @@ class Worker:
         assert self.process.stdin and self.process.stdout
         self.errors.truncate(0)
         source = kernels.PRELUDE + "".join(sources.values())
-        request = {"source": source, "options": f"-w {self.options}"}
-        print(json.dumps(request | {"seeds": list(sources)}), file=self.process.stdin)
-        self.process.stdin.flush()
+        request = {
+            "source": source,
+            "options": f"-w {self.options}",
+            "seeds": list(sources),
+            "seconds": self.timeout,
+        }
+        print(json.dumps(request), file=self.process.stdin, flush=True)
 
-        ready = select.select([self.process.stdout], [], [], self.timeout)[0]
+        ready = select.select([self.process.stdout], [], [], WALL_SECONDS)[0]
         line = self.process.stdout.readline() if ready else ""
-        answer: list[list[int]] | str = json.loads(line) if line else "crash"
+        answer: list[list[int]] | str = json.loads(line) if line else "crash or hang"
         if isinstance(answer, list):
             return answer
 
@@ -90,7 +101,7 @@ class Worker:
         if not answer.startswith("clBuildProgram"):
             self.stop()
         self.errors.seek(0)
-        return f"{answer if ready else 'timeout'}\n{self.errors.read(2000)}"
+        return f"{answer if ready else 'deadlock'}\n{self.errors.read(2000)}"
 
     def run(self, sources: dict[int, str]) -> list[Result]:
         answer = self.ask(sources)
@@ -99,6 +110,11 @@ class Worker:
         if len(sources) == 1:
             return [answer]
         return [self.run({seed: text})[0] for seed, text in sources.items()]
+
+    def run_supported(self, sources: dict[int, str]) -> dict[int, Result]:
+        if self.setting.gpu in WITHOUT_DOUBLES:
+            sources = {s: text for s, text in sources.items() if "double" not in text}
+        return dict(zip(sources, self.run(sources), strict=True))
 
 
 def symptom(result: Result, expected: Result) -> str:
@@ -151,7 +167,7 @@ class Fuzzer:
         self.counts: Counter[str] = Counter()
 
         # Unoptimised it is quicker, and shares fewer of LLVM's passes with us.
-        self.pocl = Worker("pocl", "skl", "-cl-opt-disable", args.timeout)
+        self.pocl = Worker("pocl", "skl", "-cl-opt-disable", 10 * args.timeout)
 
         settings = list(itertools.product(args.gpu.split(","), args.mode or MODES))
         random.Random(args.seed).shuffle(settings)
@@ -182,7 +198,7 @@ class Fuzzer:
         for worker in failing:
             print(f"seed {seed}: {worker}: {symptoms[worker]}", flush=True)
 
-        verdict = "passed" if isinstance(expected, list) else "unchecked"
+        verdict = "passed" if results and isinstance(expected, list) else "unchecked"
         self.counts["failed" if failing else verdict] += 1
         if failing and self.counts["failed"] <= self.args.reduce:
             passing = [worker for worker in results if worker not in failing]
@@ -196,10 +212,10 @@ class Fuzzer:
         ]
         try:
             expected = self.pocl.run(sources)
-            results = {worker: worker.run(sources) for worker in workers}
-            for index, seed in enumerate(seeds):
-                own = {worker: results[worker][index] for worker in workers}
-                self.judge(seed, expected[index], own)
+            results = {worker: worker.run_supported(sources) for worker in workers}
+            for seed, wanted in zip(seeds, expected, strict=True):
+                own = {w: results[w][seed] for w in workers if seed in results[w]}
+                self.judge(seed, wanted, own)
         finally:
             for worker in workers:
                 worker.stop()
@@ -214,7 +230,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     add("--mode", action="append", help="debug flags or a build option; repeatable")
     add("--settings", type=int, default=4, help="GPUs and modes for each kernel")
     add("--reduce", type=int, default=3, help="how many failures to reduce")
-    add("--timeout", type=float, default=300, help="seconds for one batch")
+    add("--timeout", type=float, default=5, help="CPU seconds for one batch")
     add("--show", action="store_true", help="only print the first kernel")
     add("--results", type=Path, required=True, help="where reduced kernels go")
     return parser.parse_args(argv)

@@ -102,6 +102,7 @@ class Generator:
     def __init__(self, seed: int):
         self.random = random.Random(seed)
         self.labels = 0
+        self.has_doubles = seed % 5 == 0
         self.has_barriers = self.chance(0.35)
         self.statements_left = self.random.randint(8, 40)
 
@@ -253,6 +254,27 @@ class Generator:
         result.type = INT.like(length=kind.length)
         return self.cast(kind, result)
 
+    def double(self, kind: Type, depth: int) -> Node:
+        """Never a NaN, whose bits would be the driver's choice."""
+        length = kind.length if kind.length > 1 else ""
+        x = f"convert_double{length}($)"
+        text = self.pick(
+            f"{x} * 0.3 + {x}",
+            f"fma({x}, -{x}, (double{length})(0.1))",
+            f"{x} / (fabs({x}) + 0.7)",
+            f"sqrt(fabs({x}))",
+            f"{self.pick('floor', 'rint', 'ceil', 'trunc')}({x} * 0.37) - {x}",
+            f"({x} < {x} * 1.5 ? {x} : -{x})",
+            f"convert_double{length}(convert_float{length}({x} * 1.1))",
+            f"convert_double{length}(convert_float{length}($))",
+        )
+        sources = [self.any_type().like(length=kind.length) for _ in range(4)]
+        operands = [self.value(source, depth) for source in sources[: text.count("$")]]
+        bits = ULONG.like(length=kind.length)
+        if self.chance(0.5):
+            return self.cast(kind, Node(f"as_{bits}({text})", operands, bits))
+        return Node(f"convert_{kind}_sat({text})", operands, kind)
+
     def converted(self, kind: Type, depth: int) -> Node:
         source = self.any_type()
         if self.chance(0.3):
@@ -280,6 +302,7 @@ class Generator:
             return self.leaf(kind)
         makers = [self.arithmetic] * 7 + [self.builtin, self.load] * 2
         makers += [self.converted, self.chosen, self.real]
+        makers += [self.double] * 2 * self.has_doubles
         return self.pick(*makers)(kind, depth - 1)
 
     def condition(self, depth: int = 2) -> Node:

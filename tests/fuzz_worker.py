@@ -3,12 +3,13 @@
 
 """Builds and runs the fuzzer's kernels on whatever driver it is started with.
 
-A line of input is a JSON request: source, options and seeds. The line that
-answers it has each kernel's output, or the text of an error.
+A line of input is a JSON request: source, options, seeds and CPU seconds. The
+line that answers it has each kernel's output, or the text of an error.
 """
 
 import ctypes
 import json
+import signal
 import sys
 from array import array
 
@@ -36,6 +37,7 @@ def main() -> None:
     device = opencl.Device()
     for line in sys.stdin:
         request = json.loads(line)
+        signal.setitimer(signal.ITIMER_PROF, request["seconds"])
         answer: list[list[int]] | str
         try:
             program = device.build_program(request["source"], request["options"])
