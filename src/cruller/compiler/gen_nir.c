@@ -31,7 +31,7 @@
    .lower_pack_half_2x16 = true, .lower_unpack_half_2x16 = true,               \
    .lower_insert_byte = true, .lower_insert_word = true, .lower_hadd = true,   \
    .lower_usub_sat = true, .has_pack_32_4x8 = true, .has_uclz = true,          \
-   .lower_to_scalar = true,                                                    \
+   .lower_to_scalar = true, .lower_pack_64_4x16 = true,                        \
    .lower_doubles_options = nir_lower_dtrunc | nir_lower_dfloor |              \
                             nir_lower_dceil | nir_lower_dfract |               \
                             nir_lower_dround_even
