@@ -181,7 +181,8 @@ class Fuzzer:
         for oracle in (*passing[:1], self.pocl):
             source = shrink(seed, worker, oracle, wanted)
             expected = self.pocl.run({seed: source})[0]
-            if symptom(worker.run({seed: source})[0], expected) == wanted:
+            confirmed = symptom(worker.run({seed: source})[0], expected) == wanted
+            if confirmed or isinstance(expected, str):
                 break
 
         self.args.results.mkdir(parents=True, exist_ok=True)
@@ -191,10 +192,18 @@ class Fuzzer:
         print(f"seed {seed}: reduced to {path}", flush=True)
 
     def judge(self, seed: int, expected: Result, results: dict[Worker, Result]) -> None:
-        symptoms = {worker: symptom(results[worker], expected) for worker in results}
+        """Where PoCL gives nothing, our settings must still agree."""
+        outputs = (
+            out for out in (expected, *results.values()) if isinstance(out, list)
+        )
+        reference = next(outputs, expected)
+        symptoms = {worker: symptom(results[worker], reference) for worker in results}
         failing = [worker for worker in results if symptoms[worker]]
         if isinstance(expected, str):
-            print(f"seed {seed}: PoCL gives no result: {expected[:300]}", flush=True)
+            print(
+                f"seed {seed}: PoCL gives no result: {expected[:300].strip()}",
+                flush=True,
+            )
         for worker in failing:
             print(f"seed {seed}: {worker}: {symptoms[worker]}", flush=True)
 

@@ -104,6 +104,9 @@ class Generator:
         self.labels = 0
         self.has_doubles = seed % 5 == 0
         self.has_barriers = self.chance(0.35)
+
+        # PoCL often crashes on irreducible loops in a kernel with barriers.
+        self.has_mazes = not self.has_barriers or self.chance(0.2)
         self.statements_left = self.random.randint(8, 40)
 
         # Some kernels keep to a few kinds of values, as real ones do.
@@ -423,7 +426,8 @@ class Generator:
         makers += [self.store] * 3 + [self.jump] * 2 + [self.atomic]
         self.statements_left -= 1
         if place.depth < 4 and self.statements_left > 0:
-            makers += [self.branch] * 3 + [self.loop] * 2 + [self.switch, self.maze]
+            makers += [self.branch] * 3 + [self.loop] * 2 + [self.switch]
+            makers += [self.maze] * self.has_mazes
             if place.uniform and self.has_barriers:
                 makers += [self.exchange, self.exchange, self.together]
         return self.pick(*makers)(place)
