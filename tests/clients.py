@@ -55,7 +55,10 @@ def run_on_peer(icd: str, *command: str | Path) -> bytes:
     with tempfile.TemporaryDirectory() as vendors:
         Path(vendors, icd).symlink_to(f"/etc/OpenCL/vendors/{icd}")
         return run(
-            *command, OCL_ICD_VENDORS=vendors, CRULLER_SIM_GPU="skl", CRULLER_SIM_RULES=""
+            *command,
+            OCL_ICD_VENDORS=vendors,
+            CRULLER_SIM_GPU="skl",
+            CRULLER_SIM_RULES="",
         )
 
 

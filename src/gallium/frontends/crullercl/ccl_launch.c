@@ -15,6 +15,9 @@
 #include "ccl_queue.h"
 #include "cruller_printf.h"
 
+/* Keeps the printf buffers of a queue to some tens of megabytes. */
+#define PRINTF_WEIGHT 64
+
 struct range {
    unsigned dimensions;
    uint32_t offset[3], global[3], local[3];
@@ -213,6 +216,7 @@ add_printf_buffer(struct launch *launch, cl_context context)
    struct pipe_resource template =
       ccl_buffer_template(sizeof(uint32_t) + CCL_PRINTF_BUFFER_SIZE);
 
+   launch->command.extra_weight = PRINTF_WEIGHT;
    launch->command.finish = print_output;
    launch->command.destroy = destroy_launch;
    launch->printf_buffer = screen->resource_create(screen, &template);

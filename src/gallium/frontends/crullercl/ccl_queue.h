@@ -29,6 +29,9 @@ struct ccl_command {
 
    void (*destroy)(struct ccl_command *command);
 
+   /* Where queues limit their commands, it counts as this many more. */
+   unsigned extra_weight;
+
    /* The objects that it keeps alive. */
    void **held;
    unsigned num_held;
@@ -96,6 +99,7 @@ struct _cl_event {
    bool waits_for_all;
 
    struct ccl_command *command;
+   unsigned weight;
    struct pipe_fence_handle *fence;
 
    /* In the queue's unfinished list, and in the list of its stage. */
@@ -122,14 +126,14 @@ struct _cl_command_queue {
 
    /* In the order of enqueueing. The queue holds a reference to each. */
    struct list_head unfinished;
-   unsigned num_unfinished;
+   size_t unfinished_weight;
 
    /* What the next command waits for: the last one, or the last barrier. */
    cl_event barrier;
 
    /* The stages after waiting. */
    struct list_head ready, batched, flushed;
-   unsigned num_batched;
+   unsigned batched_weight;
 
    bool wants_flush, submitting, retiring;
 

@@ -193,7 +193,8 @@ submit_first_ready(cl_command_queue queue)
    mtx_lock(&queue->context->lock);
 
    list_addtail(&event->stage_link, &queue->batched);
-   if (++queue->num_batched >= MAX_BATCHED || runs_on_host(event))
+   queue->batched_weight += event->weight;
+   if (queue->batched_weight >= MAX_BATCHED || runs_on_host(event))
       queue->wants_flush = true;
    if (runs_on_host(event))
       return;
@@ -228,7 +229,7 @@ flush_batch(cl_command_queue queue)
       event->status = CL_SUBMITTED;
    list_splicetail(&queue->batched, &queue->flushed);
    list_inithead(&queue->batched);
-   queue->num_batched = 0;
+   queue->batched_weight = 0;
 }
 
 /* One thread at a time submits, and it owns the batched list meanwhile. */
@@ -237,7 +238,7 @@ submit(cl_command_queue queue)
 {
    while (can_submit(queue)) {
       queue->submitting = true;
-      if (!list_is_empty(&queue->ready) && queue->num_batched < MAX_BATCHED)
+      if (!list_is_empty(&queue->ready) && queue->batched_weight < MAX_BATCHED)
          submit_first_ready(queue);
       else
          flush_batch(queue);
@@ -322,7 +323,7 @@ retire_first(cl_command_queue queue)
    /* Others may go on while this event's callbacks run. */
    queue->retiring = false;
    queue->error = status;
-   queue->num_unfinished--;
+   queue->unfinished_weight -= event->weight;
    list_del(&event->unfinished_link);
    if (queue->barrier == event)
       queue->barrier = NULL;
@@ -365,7 +366,7 @@ void
 ccl_queue_flush(cl_command_queue queue)
 {
    mtx_lock(&queue->context->lock);
-   if (queue->num_unfinished) {
+   if (queue->unfinished_weight) {
       queue->wants_flush = true;
       submit(queue);
    }
@@ -438,8 +439,8 @@ add_blockers(cl_event event, const struct ccl_enqueue *enqueue)
    event->waits_for_all = !in_order && enqueue->num_events == 0 &&
                           (is_barrier || event->type == CL_COMMAND_MARKER);
 
-   size_t max_edges =
-      1 + (event->waits_for_all ? queue->num_unfinished : enqueue->num_events);
+   size_t max_edges = 1 + (event->waits_for_all ? queue->unfinished_weight
+                                                : enqueue->num_events);
    event->edges = malloc(max_edges * sizeof(*event->edges));
    if (!event->edges)
       return false;
@@ -466,14 +467,14 @@ add_blockers(cl_event event, const struct ccl_enqueue *enqueue)
 static void
 throttle(cl_command_queue queue)
 {
-   if (queue->num_unfinished <= MAX_UNFINISHED)
+   if (queue->unfinished_weight <= MAX_UNFINISHED)
       return;
 
    struct timespec deadline;
    timespec_from_nsec(&deadline, os_time_get_nano() + MAX_THROTTLE_NS);
 
    /* With nothing flushed, commands wait for an event that is not ours. */
-   while (queue->num_unfinished > MAX_UNFINISHED &&
+   while (queue->unfinished_weight > MAX_UNFINISHED &&
           (queue->retiring || !list_is_empty(&queue->flushed)) &&
           !thrd_equal(thrd_current(), queue->thread)) {
       if (u_cnd_monotonic_timedwait(&queue->context->changed,
@@ -512,6 +513,7 @@ ccl_enqueue(const struct ccl_enqueue *enqueue, struct ccl_command *command)
       return CL_OUT_OF_HOST_MEMORY;
    }
    event->command = command;
+   event->weight = 1 + (command ? command->extra_weight : 0);
    stamp(event, CCL_TIME_QUEUED);
 
    mtx_lock(lock);
@@ -519,7 +521,7 @@ ccl_enqueue(const struct ccl_enqueue *enqueue, struct ccl_command *command)
    if (add_blockers(event, enqueue)) {
       ccl_hold(event);
       list_addtail(&event->unfinished_link, &queue->unfinished);
-      queue->num_unfinished++;
+      queue->unfinished_weight += event->weight;
       if (event->num_blockers == 0)
          list_addtail(&event->stage_link, &queue->ready);
 
