@@ -22,10 +22,6 @@
 #include "gen_passes.h"
 #include "gen_places.h"
 
-/* The reach of a scratch message's offset; on Ivy Bridge, of the dispatcher. */
-#define MAX_SCRATCH_BYTES      (128 * 1024)
-#define MAX_SCRATCH_BYTES_GEN7 (12 * 1024)
-
 /* Kept free in a construct, since free registers are not all adjacent. */
 #define SLACK_BYTES (2 * GEN_REG)
 
@@ -390,20 +386,6 @@ fewest_regs(struct gen_shader *shader)
    return shader->payload_regs + most + 1;
 }
 
-static void
-report_scratch(struct gen_shader *shader, unsigned bytes)
-{
-   const unsigned limit =
-      shader->isa->verx10 == 70 ? MAX_SCRATCH_BYTES_GEN7 : MAX_SCRATCH_BYTES;
-
-   shader->kernel->code.scratch_size = bytes;
-   if (bytes > limit)
-      gen_fail(shader,
-               "too many values are live at once: they need %u bytes of "
-               "scratch a thread, and the limit is %u",
-               bytes, limit);
-}
-
 void
 gen_allocate(struct gen_shader *shader, bool starved)
 {
@@ -458,6 +440,6 @@ gen_allocate(struct gen_shader *shader, bool starved)
 
    shader->kernel->code.stats.registers =
       MIN2(DIV_ROUND_UP(shader->max_pressure, GEN_REG), p->num_regs);
-   report_scratch(shader, p->scratch_regs * GEN_REG);
+   shader->kernel->code.scratch_size = p->scratch_regs * GEN_REG;
    ralloc_free(a);
 }

@@ -245,6 +245,14 @@ gen_copy(struct gen_builder b, struct gen_ref dst, struct gen_ref src)
    gen_mov(b, dst, src)->is_copy = true;
 }
 
+/* The FFTID in r0, which sets a thread apart from all that are running. */
+static inline void
+gen_thread_id(struct gen_builder b, struct gen_ref dst)
+{
+   gen_instr2(b, ISA_OP_AND, dst, gen_lane(gen_r0(), 5),
+              gen_ud(b.shader->isa->verx10 >= 80 ? 0x3ff : 0x1ff));
+}
+
 static inline struct gen_instr *
 gen_send(struct gen_builder b, struct isa_message message, struct gen_ref reply,
          struct gen_ref payload, struct gen_ref second_payload)

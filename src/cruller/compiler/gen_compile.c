@@ -84,6 +84,8 @@ compile_ir(struct gen_shader *shader, void *mem_ctx, char **dump)
       gen_print_shader(shader, stderr);
    if (!shader->error && should_validate())
       gen_validate_allocation(shader);
+
+   gen_fit_scratch(shader, mem_ctx);
    if (shader->error)
       return;
 
@@ -113,8 +115,6 @@ gen_compile(const struct gen_compile_options *options, nir_shader *nir,
 
    const unsigned width = gen_nir_choose_width(nir, &context, forced_width());
    struct gen_shader *shader = gen_select(nir, context.isa, kernel, width);
-
-   kernel->code.private_size = nir->scratch_size * width;
 
    if (nir->scratch_size > MAX_PRIVATE_BYTES)
       gen_fail(shader, "it needs %u bytes of private memory; the limit is %u",

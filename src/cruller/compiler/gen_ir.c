@@ -56,6 +56,26 @@ gen_fail(struct gen_shader *shader, const char *format, ...)
 }
 
 unsigned
+gen_binding(struct cruller_kernel *kernel, enum cruller_binding_kind kind,
+            void *mem_ctx)
+{
+   for (unsigned i = 0; i < kernel->num_bindings; i++) {
+      if (kernel->bindings[i].kind == kind)
+         return i;
+   }
+
+   struct cruller_binding *bindings =
+      rzalloc_array(mem_ctx, struct cruller_binding, kernel->num_bindings + 1);
+
+   for (unsigned i = 0; i < kernel->num_bindings; i++)
+      bindings[i] = kernel->bindings[i];
+
+   bindings[kernel->num_bindings].kind = kind;
+   kernel->bindings = bindings;
+   return kernel->num_bindings++;
+}
+
+unsigned
 gen_ref_span(const struct gen_instr *instr, const struct gen_ref *ref)
 {
    if (gen_is_send(instr)) {

@@ -203,6 +203,9 @@ struct gen_shader {
    /* Registers that the thread starts with. */
    unsigned payload_regs;
 
+   /* The immediate that holds cruller_code::private_size, if there is one. */
+   struct gen_ref *private_stride;
+
    /* Set by gen_compute_intervals(). Positions count instructions from 1. */
    uint32_t payload_end[ISA_GRF_COUNT];
    uint32_t *pressure;
@@ -350,6 +353,10 @@ struct gen_shader *gen_shader_create(const struct isa_info *isa,
 unsigned gen_add_value(struct gen_shader *shader, unsigned bytes);
 void gen_fail(struct gen_shader *shader, const char *format, ...)
    PRINTFLIKE(2, 3);
+
+/* The index of a kernel's one binding of a kind, which is added if need be. */
+unsigned gen_binding(struct cruller_kernel *kernel,
+                     enum cruller_binding_kind kind, void *mem_ctx);
 
 /* Bytes from the first that an operand touches to the end of the last. */
 unsigned gen_ref_span(const struct gen_instr *instr, const struct gen_ref *ref);

@@ -68,28 +68,6 @@ gen_nir_options(struct cruller_target target)
                                           : &split_int64_options;
 }
 
-unsigned
-gen_nir_binding(const struct gen_nir_context *context,
-                enum cruller_binding_kind kind)
-{
-   struct cruller_kernel *kernel = context->kernel;
-
-   for (unsigned i = 0; i < kernel->num_bindings; i++) {
-      if (kernel->bindings[i].kind == kind)
-         return i;
-   }
-
-   struct cruller_binding *bindings = rzalloc_array(
-      context->mem_ctx, struct cruller_binding, kernel->num_bindings + 1);
-
-   for (unsigned i = 0; i < kernel->num_bindings; i++)
-      bindings[i] = kernel->bindings[i];
-
-   bindings[kernel->num_bindings].kind = kind;
-   kernel->bindings = bindings;
-   return kernel->num_bindings++;
-}
-
 static void
 note_type(struct gen_nir_usage *usage, nir_alu_type type, unsigned bit_size)
 {

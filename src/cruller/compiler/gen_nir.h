@@ -35,11 +35,6 @@ void gen_nir_prepare(nir_shader *nir, const struct gen_nir_context *context,
 
 struct gen_nir_usage gen_nir_gather_usage(nir_shader *nir);
 
-/* The index of the kernel's one binding of a kind, which is added if need be.
- */
-unsigned gen_nir_binding(const struct gen_nir_context *context,
-                         enum cruller_binding_kind kind);
-
 /* Splits reads of the input block into dwords. Those at constant offsets become
  * load_uniform, which NIR knows to be free.
  */

@@ -10,6 +10,7 @@
 
 #include "gen_nir.h"
 
+#include "gen_ir.h"
 #include "nir_builder.h"
 
 /* Ivy Bridge repeats the pushed registers for each thread of a group, in a
@@ -189,7 +190,9 @@ lower_load(nir_builder *b, nir_intrinsic_instr *load, void *data)
    } else {
       value = nir_load_ssbo(
          b, 1, 32,
-         nir_imm_int(b, gen_nir_binding(push->context, CRULLER_BINDING_INPUT)),
+         nir_imm_int(b,
+                     gen_binding(push->context->kernel, CRULLER_BINDING_INPUT,
+                                 push->context->mem_ctx)),
          nir_iadd_imm(b, load->src[0].ssa, nir_intrinsic_base(load)),
          .access = ACCESS_CAN_REORDER | ACCESS_NON_WRITEABLE, .align_mul = 4);
    }

@@ -11,12 +11,8 @@
 
 #include "gen_nir.h"
 
-#include "cruller/isa/isa_message.h"
+#include "gen_ir.h"
 #include "nir_builder.h"
-
-/* Where r0 has the number that sets a thread apart from all that are running.
- */
-#define THREAD_ID_OFFSET 20
 
 #define PRIVATE_ALIGNMENT 16
 
@@ -24,22 +20,6 @@ struct surfaces {
    const struct gen_nir_context *context;
    nir_def *private_base;
 };
-
-/* Each lane of each thread has its private memory in one piece. */
-static nir_def *
-private_base(nir_builder b, const struct isa_info *isa)
-{
-   b.cursor = nir_before_impl(b.impl);
-
-   nir_def *header = nir_load_push_constant(
-      &b, 1, 32, nir_imm_int(&b, 0), .base = THREAD_ID_OFFSET, .range = 4);
-   nir_def *thread =
-      nir_iand_imm(&b, header, isa->verx10 >= 80 ? 0x3ff : 0x1ff);
-   nir_def *first = nir_umul_32x16(&b, nir_load_subgroup_size(&b), thread);
-
-   return nir_umul_32x16(&b, nir_imm_int(&b, (int)b.shader->scratch_size),
-                         nir_iadd(&b, first, nir_load_subgroup_invocation(&b)));
-}
 
 static nir_intrinsic_op
 surface_op(nir_intrinsic_op op)
@@ -72,16 +52,19 @@ move_to_surface(nir_builder *b, nir_intrinsic_instr *old, void *data)
    if (op == nir_num_intrinsics || (!is_private && isa->verx10 >= 80))
       return false;
 
-   if (is_private && !surfaces->private_base)
-      surfaces->private_base = private_base(*b, isa);
+   if (is_private && !surfaces->private_base) {
+      b->cursor = nir_before_impl(b->impl);
+      surfaces->private_base = nir_load_scratch_base_ptr(b, 1, 32);
+   }
 
    b->cursor = nir_before_instr(&old->instr);
 
    nir_intrinsic_instr *new = nir_intrinsic_instr_create(b->shader, op);
    const nir_src *address = nir_get_io_offset_src(old);
-   const unsigned binding =
-      is_private ? gen_nir_binding(surfaces->context, CRULLER_BINDING_PRIVATE)
-                 : ISA_BTI_STATELESS;
+   const unsigned binding = is_private ? gen_binding(surfaces->context->kernel,
+                                                     CRULLER_BINDING_PRIVATE,
+                                                     surfaces->context->mem_ctx)
+                                       : ISA_BTI_STATELESS;
    nir_src *src = new->src;
 
    for (unsigned i = 0; i < nir_intrinsic_infos[old->intrinsic].num_srcs; i++) {

@@ -18,6 +18,7 @@ void gen_schedule(struct gen_shader *shader);
 
 /* A starved allocator uses as few registers as it can, and so spills. */
 void gen_allocate(struct gen_shader *shader, bool starved);
+void gen_fit_scratch(struct gen_shader *shader, void *mem_ctx);
 
 /* Joins the blocks into the first, as the passes after it expect. */
 void gen_simplify_branches(struct gen_shader *shader);

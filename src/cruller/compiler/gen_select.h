@@ -51,6 +51,11 @@ struct gen_select {
    /* Where the local IDs are in the payload. */
    unsigned local_ids[3];
    bool uses_images;
+
+   /* The bytes of private memory that a lane has, and where its thread's start.
+    */
+   unsigned private_bytes;
+   struct gen_ref private_base;
 };
 
 /* The flag, and the sense of it, in which a condition holds. */

@@ -39,6 +39,24 @@ set_up_state(struct gen_select *s, const struct gen_nir_usage *usage)
    }
 }
 
+static void
+find_private_memory(struct gen_select *s)
+{
+   const struct gen_builder b = gen_unmasked(s->b, 1);
+   struct cruller_code *code = &s->shader->kernel->code;
+   const struct gen_ref thread = gen_temp(b, ISA_TYPE_UD);
+
+   code->private_size = s->private_bytes * s->shader->simd_width;
+
+   struct gen_instr *stride =
+      gen_mov(b, gen_temp(b, ISA_TYPE_UD), gen_ud(code->private_size));
+
+   gen_thread_id(b, thread);
+   s->shader->private_stride = &stride->src[0];
+   s->private_base = gen_alu2(b, ISA_OP_MUL, ISA_TYPE_UD, stride->dst,
+                              gen_retype(thread, ISA_TYPE_UW));
+}
+
 void
 gen_select_prologue(struct gen_select *s, nir_shader *nir)
 {
@@ -56,6 +74,10 @@ gen_select_prologue(struct gen_select *s, nir_shader *nir)
    }
 
    set_up_state(s, &usage);
+
+   s->private_bytes = nir->scratch_size;
+   if (s->private_bytes)
+      find_private_memory(s);
 }
 
 static struct gen_ref
@@ -71,6 +93,17 @@ lane_numbers(struct gen_select *s)
    return s->b.group ? gen_alu2(s->b, ISA_OP_ADD, ISA_TYPE_UD, lanes,
                                 gen_ud(s->b.group))
                      : gen_alu1(s->b, ISA_OP_MOV, ISA_TYPE_UD, lanes);
+}
+
+/* Each lane has its private memory in one piece. */
+static struct gen_ref
+select_private_base(struct gen_select *s)
+{
+   const struct gen_ref offset =
+      gen_alu2(s->b, ISA_OP_MUL, ISA_TYPE_UD, gen_ud(s->private_bytes),
+               gen_retype(lane_numbers(s), ISA_TYPE_UW));
+
+   return gen_alu2(s->b, ISA_OP_ADD, ISA_TYPE_UD, offset, s->private_base);
 }
 
 /* Gen7 has addresses for eight lanes. */
@@ -196,12 +229,8 @@ gen_select_thread(struct gen_select *s, nir_intrinsic_instr *intrinsic)
          gen_set(s, def, i, header_dword(group_id_dwords[i]));
       return true;
 
-   case nir_intrinsic_load_subgroup_invocation:
-      gen_set(s, def, 0, lane_numbers(s));
-      return true;
-
-   case nir_intrinsic_load_subgroup_size:
-      gen_set(s, def, 0, gen_ud(s->shader->simd_width));
+   case nir_intrinsic_load_scratch_base_ptr:
+      gen_set(s, def, 0, select_private_base(s));
       return true;
 
    case nir_intrinsic_load_push_constant:

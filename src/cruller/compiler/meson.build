@@ -26,6 +26,7 @@ libcruller_gen = static_library(
     'gen_places.c',
     'gen_print.c',
     'gen_schedule.c',
+    'gen_scratch.c',
     'gen_select.c',
     'gen_select_alu.c',
     'gen_select_condition.c',
