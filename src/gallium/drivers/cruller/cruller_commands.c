@@ -204,6 +204,24 @@ partition_l3(struct cruller_batch *batch, const struct intel_l3_config *config)
    write_l3_registers(batch, config->n);
 }
 
+#define SURFACE_MOCS_BIT   (GFX_VER == 7 ? 176 : 56)
+#define STATELESS_MOCS_BIT (GFX_VER == 7 ? 36 : 112)
+
+/* The uncached MOCS is zero on most parts, which genxml refuses to pack. So
+ * the field is packed as cached, and changed here.
+ */
+static void
+make_uncached(const struct isl_device *isl, uint32_t *dwords, unsigned bit)
+{
+   dwords[bit / 32] ^= (isl->mocs.internal ^ isl->mocs.uncached) << bit % 32;
+}
+
+static void
+bypass_l3(const struct isl_device *isl, void *surface_state)
+{
+   make_uncached(isl, surface_state, SURFACE_MOCS_BIT);
+}
+
 /* Instructions and scratch are addressed from zero, and so need no new bases
  * when the program changes.
  */
@@ -216,8 +234,7 @@ set_base_addresses(struct cruller_batch *batch, bool stateless_bypasses_l3)
 
    struct GENX(STATE_BASE_ADDRESS) bases = {
       GENX(STATE_BASE_ADDRESS_header),
-      .StatelessDataPortAccessMOCS =
-         stateless_bypasses_l3 ? isl->mocs.uncached : mocs,
+      .StatelessDataPortAccessMOCS = mocs,
       .GeneralStateBaseAddressModifyEnable = true,
       .GeneralStateMOCS = mocs,
       .SurfaceStateBaseAddress = {stream, CRULLER_SURFACE_START},
@@ -259,9 +276,13 @@ set_base_addresses(struct cruller_batch *batch, bool stateless_bypasses_l3)
 #endif
 
    flush_all(batch);
-   GENX(STATE_BASE_ADDRESS_pack)
-   (batch, cruller_batch_command_space(batch, GENX(STATE_BASE_ADDRESS_length)),
-    &bases);
+
+   uint32_t *dwords =
+      cruller_batch_command_space(batch, GENX(STATE_BASE_ADDRESS_length));
+   GENX(STATE_BASE_ADDRESS_pack)(batch, dwords, &bases);
+   if (stateless_bypasses_l3)
+      make_uncached(isl, dwords, STATELESS_MOCS_BIT);
+
    invalidate_all(batch);
 }
 
@@ -458,6 +479,7 @@ const struct cruller_commands genX(cruller_commands) = {
    .barrier = barrier,
    .write_timestamp = write_timestamp,
    .end_batch = end_batch,
+   .bypass_l3 = bypass_l3,
    .pack_sampler = pack_sampler,
    .round_scratch_size = round_scratch_size,
 };

@@ -67,6 +67,9 @@ struct cruller_commands {
    void (*end_batch)(struct cruller_batch *batch,
                      struct cruller_address address, uint32_t tag);
 
+   /* Changes the caching of a surface state that isl has filled. */
+   void (*bypass_l3)(const struct isl_device *isl, void *surface_state);
+
    void (*pack_sampler)(void *state, uint32_t flags);
 
    /* The scratch size that covers this many bytes, or zero if none does. */

@@ -12,6 +12,7 @@
 #include <errno.h>
 
 #include "CL/cl.h"
+#include "cruller_commands.h"
 #include "cruller_resource.h"
 #include "util/format/u_format.h"
 
@@ -91,11 +92,12 @@ allocate_state(struct cruller_batch *batch, struct cruller_address address)
 }
 
 static uint32_t
-mocs(const struct cruller_batch *batch, bool bypass_l3)
+finish_state(const struct cruller_batch *batch, struct state state,
+             bool bypass_l3)
 {
-   const struct isl_device *isl = &batch->screen->isl;
-
-   return bypass_l3 ? isl->mocs.uncached : isl->mocs.internal;
+   if (bypass_l3)
+      batch->screen->commands->bypass_l3(&batch->screen->isl, state.map);
+   return state.offset;
 }
 
 uint32_t
@@ -121,9 +123,9 @@ cruller_raw_surface(struct cruller_batch *batch, struct cruller_address address,
    /* A dword that is only partly inside would read as zero. */
    isl_buffer_fill_state(
       &batch->screen->isl, state.map, .address = state.address,
-      .size_B = align64(size, 4), .mocs = mocs(batch, bypass_l3),
+      .size_B = align64(size, 4), .mocs = batch->screen->isl.mocs.internal,
       .format = ISL_FORMAT_RAW, .swizzle = ISL_SWIZZLE_IDENTITY, .stride_B = 1);
-   return state.offset;
+   return finish_state(batch, state, bypass_l3);
 }
 
 /* Broadwell's sampler gives some formats that lack alpha the border colour's,
@@ -169,9 +171,9 @@ cruller_image_surface(struct cruller_batch *batch,
 
       isl_buffer_fill_state(isl, state.map, .address = state.address,
                             .size_B = (uint64_t)view->info.width * texel_bytes,
-                            .mocs = caching, .format = format,
+                            .mocs = isl->mocs.internal, .format = format,
                             .swizzle = swizzle, .stride_B = texel_bytes);
-      return state.offset;
+      return finish_state(batch, state, bypass_l3);
    }
 
    const struct isl_surf *surf = &resource->surf;
@@ -204,6 +206,6 @@ cruller_image_surface(struct cruller_batch *batch,
       .swizzle = swizzle,
    };
    isl_surf_fill_state(isl, state.map, .surf = surf, .view = &whole,
-                       .address = state.address, .mocs = caching);
-   return state.offset;
+                       .address = state.address, .mocs = isl->mocs.internal);
+   return finish_state(batch, state, bypass_l3);
 }

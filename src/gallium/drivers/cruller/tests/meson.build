@@ -79,6 +79,26 @@ foreach name, machine : {
   )
 endforeach
 
+# The smallest and the largest parts, whose threads and scratch differ most.
+foreach name, part : {
+  'ivb-gt1' : 'ivb@0152:3f',
+  'hsw-gt3' : 'hsw@0d22:3ff,3ff/3ff,3ff',
+  'chv-12' : 'chv:3f,3f',
+  'skl-gt3' : 'skl@1926:ff,ff,ff/ff,ff,ff',
+  'bxt-12' : 'bxt@5a85:0,3f,3f',
+  'icl-gt1' : 'icl@8a56:ff,ff,ff,ff',
+}
+  test(
+    'selftest-' + name,
+    prog_python,
+    args : [
+      files('test_tools.py'), cruller_run, cruller_replay, part, 'EveryGpu',
+    ],
+    suite : ['driver', 'full'],
+    timeout : 300,
+  )
+endforeach
+
 foreach front : ['clover', 'cruller']
   test(
     'events-' + front,

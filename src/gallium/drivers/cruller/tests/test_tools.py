@@ -2,9 +2,11 @@
 # Copyright 2026 The Cruller Authors
 # SPDX-License-Identifier: MIT
 
-"""The self-test, capture and replay, and how the driver finds its GPU.
+"""The self-test, capture and replay.
 
-usage: test_tools.py CRULLER_RUN CRULLER_REPLAY GPU [TEST...]
+usage: test_tools.py CRULLER_RUN CRULLER_REPLAY PART [TEST...]
+
+The part is a GPU's name, or a value for CRULLER_SIM_GPU.
 """
 
 import json
@@ -15,7 +17,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-RUN, REPLAY, GPU = sys.argv[1:4]
+RUN, REPLAY, PART = sys.argv[1:4]
+GPU = PART[:3]
 
 
 def run(*command: object, **environment: str) -> subprocess.CompletedProcess[str]:
@@ -44,7 +47,12 @@ class InFolder(unittest.TestCase):
 class EveryGpu(InFolder):
     def test_selftest_passes_replays_and_decodes(self) -> None:
         capture = self.folder / "capture"
-        result = run(RUN, "--gpu", GPU, "--capture", capture, "--selftest", self.report)
+        selftest: list[object] = ["--selftest"]
+        if PART != GPU:
+            program = Path(REPLAY).with_name("cruller-selftest")
+            selftest = ["env", f"CRULLER_SIM_GPU={PART}", program]
+
+        result = run(RUN, "--gpu", GPU, "--capture", capture, *selftest, self.report)
         self.expect(result, 0, "All passed")
         self.assertEqual(result.stdout, (self.report / "report.txt").read_text())
         self.expect(run(RUN, "--replay", capture), 0, ": 0 differ, 0 could not")

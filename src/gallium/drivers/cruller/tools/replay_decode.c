@@ -14,8 +14,8 @@
 #include <string.h>
 
 #include "cruller/note.h"
-#include "decoder/intel_decoder_private.h"
 #include "cruller_commands.h"
+#include "decoder/intel_decoder_private.h"
 #include "isa.h"
 #include "replay.h"
 #include "util/bitset.h"
