@@ -22,6 +22,18 @@ is_buffer_arg(const struct cruller_arg *arg)
    return arg->kind == CRULLER_ARG_GLOBAL || arg->kind == CRULLER_ARG_CONSTANT;
 }
 
+/* A sub-buffer starts on a cache line, but may end inside one. */
+static bool
+shares_lines(const union cruller_launch_arg *value)
+{
+   const struct cruller_resource *resource =
+      cruller_resource(value->buffer.resource);
+
+   return resource && (resource->shares_lines ||
+                       (resource->is_host_memory &&
+                        value->buffer.size % CRULLER_CACHE_LINE_BYTES));
+}
+
 static struct cruller_address
 resource_address(struct pipe_resource *base, uint32_t offset, bool writes)
 {
@@ -114,9 +126,7 @@ set_arguments(struct cruller_launcher *launcher)
       case CRULLER_ARG_GLOBAL:
       case CRULLER_ARG_CONSTANT:
          set_pointer(launcher, arg->offset, arg_address(launcher, i));
-         if (value->buffer.resource &&
-             cruller_resource(value->buffer.resource)->shares_lines)
-            launcher->state.stateless_bypasses_l3 = true;
+         launcher->state.stateless_bypasses_l3 |= shares_lines(value);
          break;
       case CRULLER_ARG_LOCAL:
          local_bytes = align64(local_bytes, MAX2(arg->alignment, 4));
@@ -227,18 +237,12 @@ static uint32_t
 buffer_surface(const struct cruller_launcher *launcher, unsigned index)
 {
    const union cruller_launch_arg *value = &launcher->launch->args[index];
-   const struct cruller_resource *resource =
-      cruller_resource(value->buffer.resource);
-   const struct cruller_address address = arg_address(launcher, index);
 
-   if (!resource)
+   if (!value->buffer.resource)
       return cruller_null_surface(launcher->batch);
 
-   const bool shares_lines =
-      resource->shares_lines || (resource->is_host_memory &&
-                                 value->buffer.size % CRULLER_CACHE_LINE_BYTES);
-   return cruller_raw_surface(launcher->batch, address, value->buffer.size,
-                              shares_lines);
+   return cruller_raw_surface(launcher->batch, arg_address(launcher, index),
+                              value->buffer.size, shares_lines(value));
 }
 
 static uint32_t

@@ -158,7 +158,7 @@ cruller_image_surface(struct cruller_batch *batch,
    const enum isl_format format = isl_format_for_pipe_format(view->format);
    const struct isl_swizzle swizzle =
       choose_swizzle(isl->info, format, storage);
-   const uint32_t caching = mocs(batch, resource->shares_lines);
+   const bool bypass_l3 = resource->shares_lines;
    const struct state state = allocate_state(
       batch, (struct cruller_address){
                 .bo = resource->bo,

@@ -40,6 +40,7 @@ struct selftest_check {
     */
    const char *source;
    uint32_t global_size[3], local_size[3], global_offset[3];
+   bool output_shares_lines;
    uint32_t (*expect)(uint32_t index);
    bool (*applies)(struct cruller_target target);
 };

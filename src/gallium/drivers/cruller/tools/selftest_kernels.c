@@ -212,6 +212,12 @@ const struct selftest_check selftest_kernel_checks[] = {
                 "   const global uint *volatile p =\n"
                 "      x >> 31 ? in + 1023 - i : out + i;\n", "*p")),
 
+   CHECK("host-pointers", "uncached stateless messages", expect_input,
+         LINEAR_RANGE, .output_shares_lines = true,
+         .source = KERNEL("", "",
+                "   global uint *volatile p = out + i;\n"
+                "   *p = x;\n", "*p")),
+
    CHECK("constants", "pointers within constant data", expect_constant,
          LINEAR_RANGE,
          .source = KERNEL("constant uint odd[] = {1, 3, 5}, even[] = {20, 40, 60};\n"

@@ -22,6 +22,17 @@ struct data {
    struct pipe_resource *output_image;
 };
 
+/* Zeroed host memory that starts inside a cache line. */
+static struct pipe_resource *
+share_memory(struct selftest_run *run, uint32_t size)
+{
+   struct pipe_screen *screen = run->context->screen;
+   const struct pipe_resource templat = {.target = PIPE_BUFFER, .width0 = size};
+   uint8_t *memory = selftest_allocate(run, size + 4);
+
+   return screen->resource_from_user_memory(screen, &templat, memory + 4);
+}
+
 static void
 copy_image(struct selftest_run *run, const struct data *data,
            struct pipe_resource *image, bool to_image)
@@ -110,7 +121,10 @@ selftest_run_kernel(struct selftest_run *run,
    }
 
    uint32_t *values = selftest_allocate(run, data.bytes);
-   data.output = selftest_keep(run, client_buffer(context, data.bytes, values));
+   data.output =
+      selftest_keep(run, check->output_shares_lines
+                            ? share_memory(run, data.bytes)
+                            : client_buffer(context, data.bytes, values));
    for (uint32_t i = 0; i < data.bytes / 4; i++)
       values[i] = selftest_input(i);
    data.input = selftest_keep(run, client_buffer(context, data.bytes, values));
