@@ -14,9 +14,10 @@ rm -rf "$tree"
 unpack_mesa "$tree"
 "$root/bin/graft" "$tree"
 
+# Unoptimised, which builds soonest, and with assertions.
 quietly meson setup --native-file "$build/native.ini" "$tree/build" "$tree" \
-   -Dgallium-drivers=cruller -Dgallium-opencl=icd -Dbuildtype=release \
-   -Doptimization=1 -Dopengl=false -Dplatforms= -Dvulkan-drivers= \
+   -Dgallium-drivers=cruller -Dgallium-opencl=icd -Dbuildtype=plain \
+   -Dopengl=false -Dplatforms= -Dvulkan-drivers= \
    -Dglx=disabled -Degl=disabled -Dgbm=disabled -Dgles1=disabled \
    -Dgles2=disabled -Ddraw-use-llvm=false
 quietly ninja -C "$tree/build"
