@@ -32,7 +32,7 @@
    X(STALL_FOR_STATE, "stall-for-state", HARD)                                 \
    X(STALL_EVERY_FOURTH, "stall-every-fourth", HARD)                           \
    X(STALL_FOR_FLUSH, "stall-for-flush", STRICT)                               \
-   X(STALL_FOR_TEXTURES, "stall-for-textures", STRICT)                         \
+   X(STALL_FOR_TEXTURES, "stall-for-textures", HARD)                           \
    X(STALL_FOR_POST_SYNC, "stall-for-post-sync", STRICT)                       \
    X(FLUSH_FOR_SIGNAL, "flush-for-signal", STRICT)                             \
    X(FLUSH_BETWEEN_WALKERS, "flush-between-walkers", STRICT)                   \
@@ -40,7 +40,7 @@
    X(BUSY_STATE_CHANGE, "busy-state-change", HARD)                             \
    X(SELECT_SEQUENCE, "select-sequence", STRICT)                               \
    X(SELECT_CC_POINTER, "select-cc-pointer", STRICT)                           \
-   X(BASE_FLUSH, "base-flush", STRICT)                                         \
+   X(BASE_FLUSH, "base-flush", HARD)                                           \
    X(BASE_INVALIDATE, "base-invalidate", STRICT)                               \
    X(HEAP_SIZE, "heap-size", HARD)                                             \
                                                                                \

@@ -269,6 +269,10 @@ sim_ioctl_reg_read(struct sim_file *file, struct drm_i915_reg_read *args)
       return -EINVAL;
 
    args->val = sim_engine_timestamp(file->device->engine);
+
+   /* In one 64-bit read, the big cores give the low dword in the upper half. */
+   if (!(args->offset & I915_REG_READ_8B_WA) && !file->device->gpu->target.atom)
+      args->val <<= 32;
    return 0;
 }
 

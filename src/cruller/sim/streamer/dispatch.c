@@ -40,15 +40,16 @@ sim_dispatch_start(struct sim_stream *stream, struct sim_dispatch *dispatch)
    return stream->num_running < SIM_MAX_OVERLAP || sim_dispatch_drain(stream);
 }
 
-/* Holds a walker to i915's limits, by a time that no silicon could beat: one
- * instruction a clock on every EU.
- */
-static bool
-check_time(struct sim_stream *stream, const struct eu_counts *counts)
+/* A time that no silicon could beat: one instruction a clock on every EU. */
+static double
+least_us(const struct sim_gpu *gpu, double instructions)
 {
-   const struct sim_gpu *gpu = stream->gpu;
-   const double us =
-      (double)counts->instructions / sim_gpu_num_eus(gpu) / gpu->max_mhz;
+   return instructions / sim_gpu_num_eus(gpu) / gpu->max_mhz;
+}
+
+static bool
+check_time(struct sim_stream *stream, double us)
+{
    const unsigned injected = sim_fault_value(SIM_FAULT_YIELD_US);
    const unsigned yield = injected              ? injected
                           : stream->verx10 < 80 ? HEARTBEAT_US
@@ -57,12 +58,12 @@ check_time(struct sim_stream *stream, const struct eu_counts *counts)
       stream->verx10 >= 90 && (sim_register_read(stream, SIM_CS_CHICKEN1) &
                                SIM_YIELD_LEVEL) != SIM_YIELD_BETWEEN_COMMANDS;
 
-   stream->elapsed_us += us;
-   const double held = stream->verx10 < 80 ? stream->elapsed_us : us;
+   const double elapsed = stream->elapsed_us + us;
+   const double held = stream->verx10 < 80 ? elapsed : us;
    SIM_REQUIRE(yields_within || held <= yield, stream->fault, TIME_LIMIT,
                "the GPU is held for over %.0f us, and must yield within %u",
                held, yield);
-   SIM_REQUIRE(stream->elapsed_us <= REQUEST_US, stream->fault, TIME_LIMIT,
+   SIM_REQUIRE(elapsed <= REQUEST_US, stream->fault, TIME_LIMIT,
                "the batch runs for over %u s", REQUEST_US / 1000000);
    return true;
 }
@@ -70,12 +71,24 @@ check_time(struct sim_stream *stream, const struct eu_counts *counts)
 static bool
 run(struct sim_stream *stream, struct sim_dispatch *dispatch)
 {
+   const struct eu_dispatch *eu = &dispatch->eu;
+   struct sim_engine *engine = stream->engine;
    struct eu_counts counts = {0};
+   double threads = eu->threads_per_group;
 
-   return model_run(&stream->engine->model, stream->gpu->name,
-                    stream->engine->eus, &dispatch->eu, &counts,
-                    stream->fault) &&
-          check_time(stream, &counts);
+   /* Each thread runs an instruction at least, so some need not be tried. */
+   for (unsigned i = 0; i < 3; i++)
+      threads *= eu->group_end[i] - eu->group_start[i];
+   if (!check_time(stream, least_us(stream->gpu, threads)) ||
+       !model_run(&engine->model, stream->gpu->name, engine->eus, eu, &counts,
+                  stream->fault))
+      return false;
+
+   const double us = least_us(stream->gpu, (double)counts.instructions);
+   if (!check_time(stream, us))
+      return false;
+   stream->elapsed_us += us;
+   return true;
 }
 
 static bool

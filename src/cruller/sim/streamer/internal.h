@@ -12,7 +12,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 
 #include "fields.h"
 #include "gpu_memory.h"
@@ -32,9 +31,6 @@ struct sim_engine {
    const struct sim_gpu *gpu;
    struct eu_array *eus;
    struct model_options model;
-
-   /* What the GPU's clock is ahead of the host's. */
-   int64_t clock_offset_ns;
 };
 
 enum sim_heap {
@@ -172,12 +168,3 @@ bool sim_caches_check(struct sim_stream *stream,
 void sim_dump_command(struct sim_stream *stream, const uint32_t *dw);
 void sim_dump_begin(struct sim_stream *stream, struct sim_dispatch *dispatch);
 void sim_dump_end(const struct sim_dispatch *dispatch);
-
-static inline uint64_t
-sim_host_time_ns(void)
-{
-   struct timespec now;
-
-   clock_gettime(CLOCK_MONOTONIC, &now);
-   return now.tv_sec * 1000000000ull + now.tv_nsec;
-}

@@ -8,6 +8,7 @@
  */
 
 #include "internal.h"
+#include "util/os_time.h"
 
 /* A batch that loops is stopped after this many. */
 #define MAX_COMMANDS (1u << 24)
@@ -83,7 +84,7 @@ sim_engine_create(const struct sim_gpu *gpu)
 uint64_t
 sim_engine_timestamp(const struct sim_engine *engine)
 {
-   const uint64_t ns = sim_host_time_ns() + engine->clock_offset_ns;
+   const uint64_t ns = os_time_get_nano();
    const uint64_t hz = engine->gpu->timestamp_hz;
 
    return (ns / 1000000000 * hz + ns % 1000000000 * hz / 1000000000) &

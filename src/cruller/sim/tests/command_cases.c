@@ -56,6 +56,13 @@ CASE(long_walker, TIME_LIMIT, "ivb bdw skl")
    dispatch(rig);
 }
 
+CASE(astronomical_walker, TIME_LIMIT, "icl")
+{
+   if (broken)
+      rig->walker[7] = rig->walker[10] = UINT32_MAX;
+   dispatch(rig);
+}
+
 CASE(scoreboard_bits, RESERVED_BITS, "hsw icl")
 {
    rig->vfe[7] = broken;

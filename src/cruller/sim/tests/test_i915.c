@@ -347,6 +347,10 @@ test_timestamps(struct rig *rig)
 
    memcpy(&written, &rig->data.map[rig->data.size / 4 - 2], sizeof(written));
    CHECK(written <= mask);
+
+   struct drm_i915_reg_read at_once = {SIM_TIMESTAMP};
+   CHECK_EQ(rig_ioctl(rig, DRM_IOCTL_I915_REG_READ, &at_once), 0);
+   CHECK(rig->verx10 == 70 ? (uint32_t)at_once.val == 0 : at_once.val <= mask);
    CHECK(((written - before.val) & mask) <= ((after.val - before.val) & mask));
 }
 
