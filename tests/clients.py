@@ -161,7 +161,6 @@ def darktable_kernels() -> None:
 
 
 def hashcat(mode: str) -> None:
-    """It runs its self-test first, and stops if that fails."""
     example = run("hashcat", "--example-hashes", "-m", mode).decode()
     digest, password = re.findall(r"Example\.(?:Hash|Pass)\.+: (\S+)", example)
     Path("words").write_text(f"cruller\n{password}\ndoughnut\n")
@@ -170,7 +169,8 @@ def hashcat(mode: str) -> None:
         # Tuning itself would take the simulator long, and needs --force.
         *("--force", "-n", "1", "-u", "1", "-T", "32", digest, "words"),
     ).decode()
-    require(f"{digest}:{password}" in output and "self-test" not in output, output)
+    require("Finished self-test" in output and "test failed" not in output, output)
+    require(f"{digest}:{password}" in output, output)
 
 
 HDR = "format=p010,setparams=color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc"

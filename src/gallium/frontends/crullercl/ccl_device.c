@@ -20,6 +20,9 @@
 #define INTEL_VENDOR_ID 0x8086
 #define CACHE_LINE_SIZE 64
 
+/* Any buffer will do, but programs allocate as much as this says. */
+#define MAX_CONSTANT_BUFFER_SIZE (16 * 1024 * 1024)
+
 /* The extensions that need nothing of the compiler. */
 static const char *const api_extensions[] = {
    "cl_khr_create_command_queue",      "cl_khr_device_uuid",
@@ -302,8 +305,9 @@ get_memory(cl_device_id device, cl_device_info name, struct ccl_query query)
    case CL_DEVICE_GLOBAL_MEM_SIZE:
       return CCL_ANSWER(query, cl_ulong, device->memory_size);
    case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
-   case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE:
       return CCL_ANSWER(query, cl_ulong, device->max_allocation);
+   case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE:
+      return CCL_ANSWER(query, cl_ulong, MAX_CONSTANT_BUFFER_SIZE);
    case CL_DEVICE_MAX_CONSTANT_ARGS:
       return CCL_ANSWER(query, cl_uint, 8);
    case CL_DEVICE_MEM_BASE_ADDR_ALIGN:
