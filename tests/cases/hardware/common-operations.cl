@@ -61,6 +61,36 @@ arg_in: 1 buffer uchar[8] 3 250 17 99 128 0 64 201
 arg_in: 2 buffer uint[1] 0
 arg_out: 2 buffer uint[1] 762
 arg_in: 3 buffer uint[8] 1 7 100 4097 65535 305419896 2147483649 4294967294
+
+[test]
+name: a search in local memory
+kernel_name: search
+global_size: 8 0 0
+local_size: 8 0 0
+arg_out: 0 buffer uint[8] 25165823 26358869 26359124 26359140 26359140 26359140 26359140 26359140
+arg_in: 1 buffer uint[8] 1 7 100 4097 65535 305419896 2147483649 4294967294
+arg_in: 2 int 8
+
+[test]
+name: a loop with stores and an early exit
+kernel_name: mark
+global_size: 8 0 0
+local_size: 8 0 0
+arg_in: 0 buffer int[64] repeat 0
+arg_out: 0 buffer int[64] 1 2 3 4 5 0 0 0 1 2 3 4 0 0 0 0 1 2 3 0 0 0 0 0 1 2 0 0 0 0 0 0 1 \
+        0 0 0 0 0 0 0 1 2 0 0 0 0 0 0 1 0 0 0 0 0 0 0 1 2 0 0 0 0 0 0
+arg_in: 1 buffer int[16] 5 1 4 2 8 3 9 0 7 6 2 1 3 4 5 0
+arg_in: 2 int 8
+
+[test]
+name: a block read off an OWord boundary
+kernel_name: block
+global_size: 32 0 0
+local_size: 32 0 0
+arg_out: 0 buffer uint[32] 48 85 21 58 95 31 68 4 41 78 14 51 88 24 61 98 34 71 7 44 81 17 \
+        54 91 27 64 0 37 74 10 47 84
+arg_in: 1 buffer uint[33] 11 48 85 21 58 95 31 68 4 41 78 14 51 88 24 61 98 34 71 7 44 81 17 \
+        54 91 27 64 0 37 74 10 47 84
 !*/
 
 // In thousandths, since native functions are not exact.
@@ -144,4 +174,44 @@ kernel void memory(global uchar *out, global const uchar *in, global uint *total
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
     out[id] = bytes[bytes[7 - id] & 7] + sum + block.s1 + block.s6;
+}
+
+kernel void search(global uint *out, global const uint *in, int count)
+{
+    local uint values[8];
+    size_t id = get_local_id(0);
+    uint sum = 0;
+
+    values[id] = in[id];
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    for (int i = 0; i < count; i++) {
+        sum += values[7 - i] >> 8;
+        if (values[i] > in[id])
+            break;
+    }
+    out[id] = sum;
+}
+
+kernel void mark(global int *out, global const int *in, int count)
+{
+    size_t id = get_global_id(0);
+
+    for (int i = 0; i < count; i++) {
+        out[8 * id + i] = i + 1;
+        if (in[id + i] > 6)
+            break;
+    }
+}
+
+// The peers use block messages only when they are asked to.
+kernel void block(global uint *out, global const uint *in)
+{
+#ifdef cl_intel_subgroups
+    uint first = get_local_id(0) - get_sub_group_local_id();
+
+    out[get_local_id(0)] = intel_sub_group_block_read(in + 1 + first);
+#else
+    out[get_local_id(0)] = in[1 + get_local_id(0)];
+#endif
 }

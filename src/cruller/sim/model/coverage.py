@@ -23,8 +23,8 @@ HEADING = """\
 
 Intel's driver and Beignet prove the simulator right on all that they use. This
 table has the rest: what our driver ran on a generation and neither peer did.
-`src/cruller/sim/model/coverage.py write` makes it from the records of
-`bin/test --full`, which fails on an entry with no source.
+`src/cruller/sim/model/coverage.py write OURS PEERS` makes it from the records of
+`bin/suite --coverage`. `bin/test --full` fails on an entry with no source.
 
 | Kind | Name | Generations | Peers ran it on | Source |
 |---|---|---|---|---|
