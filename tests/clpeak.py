@@ -52,8 +52,12 @@ PARTS = (
     # results/Intel_Graphics_Compute_Runtime/ in clpeak's repository. All three
     # are Gen9 GT2, which the model does not tell apart.
     Part("UHD 620", "skl", 1150, published(436.49, 738.24, 109.50, 145.92, 29.73)),
-    Part("Core i7-10875H", "skl", 1200, published(451.13, 887.42, 113.61, 151.24, 35.17)),
-    Part("HD 530", "skl", 950, published(327.47, 645.09, 82.26, 109.20, 15.17), 23 / 24),
+    Part(
+        "Core i7-10875H", "skl", 1200, published(451.13, 887.42, 113.61, 151.24, 35.17)
+    ),
+    Part(
+        "HD 530", "skl", 950, published(327.47, 645.09, 82.26, 109.20, 15.17), 23 / 24
+    ),
     # FLOPs a clock in the Configurations volumes of Intel's PRMs, p.9. On
     # Broadwell, Intel's compiler computes halves as floats.
     Part("Broadwell GT2 peak", "bdw", 1000, {"float": 384, "double": 96}),
@@ -96,4 +100,8 @@ def compare() -> Iterator[tuple[str, float, float]]:
         for part in parts:
             for kind, real in part.figures.items():
                 share = 1 if kind == "bandwidth" else part.share
-                yield f"{part.name} {kind}", modelled[kind] * share * part.mhz / 1e3, real
+                yield (
+                    f"{part.name} {kind}",
+                    modelled[kind] * share * part.mhz / 1e3,
+                    real,
+                )

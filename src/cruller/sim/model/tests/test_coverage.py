@@ -29,7 +29,11 @@ def write_page(ours: str, peers: str, sources: str) -> tuple[int, str, str]:
             check=False,
         )
         page = folder / "page"
-        return result.returncode, result.stdout, page.read_text() if page.exists() else ""
+        return (
+            result.returncode,
+            result.stdout,
+            page.read_text() if page.exists() else "",
+        )
 
 
 class Coverage(unittest.TestCase):
