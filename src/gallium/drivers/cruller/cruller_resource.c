@@ -160,11 +160,8 @@ resource_from_user_memory(struct pipe_screen *screen,
       (address | resource->size) % CRULLER_CACHE_LINE_BYTES;
 
    return with_bo(resource,
-                  cruller_bo_from_user_memory(
-                     cruller_screen(screen)->ws,
-                     (uint8_t *)memory - resource->offset,
-                     align64((uint64_t)resource->offset + resource->size,
-                             CRULLER_PAGE_SIZE)));
+                  cruller_bo_from_user_memory(cruller_screen(screen)->ws,
+                                              memory, resource->size));
 }
 
 struct cruller_rect

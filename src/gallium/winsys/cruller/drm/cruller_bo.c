@@ -207,11 +207,16 @@ struct cruller_bo *
 cruller_bo_from_user_memory(struct cruller_winsys *ws, void *memory,
                             uint64_t size)
 {
-   struct cruller_bo *bo = new_bo(ws, size, CRULLER_BO_USER_MEMORY);
+   const uint32_t head_bytes = (uintptr_t)memory % CRULLER_PAGE_SIZE;
+   struct cruller_bo *bo =
+      new_bo(ws, align64(head_bytes + size, CRULLER_PAGE_SIZE),
+             CRULLER_BO_USER_MEMORY);
    if (!bo)
       return NULL;
 
-   bo->map = memory;
+   bo->map = (uint8_t *)memory - head_bytes;
+   bo->head_bytes = head_bytes;
+   bo->tail_bytes = bo->size - head_bytes - size;
    if (!create_userptr_object(bo) || !assign_address(bo)) {
       destroy_bo(bo);
       return NULL;

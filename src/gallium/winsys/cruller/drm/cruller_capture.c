@@ -85,6 +85,18 @@ describe(const struct cruller_queue *queue, const struct cruller_bo *bo)
    };
 }
 
+/* The neighbours of user memory are private, and change as the program runs. */
+static void
+write_buffer(const struct cruller_bo *bo, FILE *file)
+{
+   static const uint8_t zeroes[CRULLER_PAGE_SIZE];
+
+   fwrite(zeroes, 1, bo->head_bytes, file);
+   fwrite(bo->map + bo->head_bytes, 1,
+          bo->size - bo->head_bytes - bo->tail_bytes, file);
+   fwrite(zeroes, 1, bo->tail_bytes, file);
+}
+
 static void
 write_contents(const struct cruller_queue *queue, FILE *file, bool written_only)
 {
@@ -92,7 +104,7 @@ write_contents(const struct cruller_queue *queue, FILE *file, bool written_only)
       const struct cruller_capture_buffer buffer = describe(queue, *bo);
 
       if (!buffer.is_volatile && (buffer.is_written || !written_only))
-         fwrite((*bo)->map, 1, buffer.size, file);
+         write_buffer(*bo, file);
    }
 }
 

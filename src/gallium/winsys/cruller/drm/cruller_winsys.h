@@ -69,6 +69,9 @@ struct cruller_bo {
    uint64_t size;
    uint8_t *map;
 
+   /* The bytes at each end of user memory's pages that belong to others. */
+   uint32_t head_bytes, tail_bytes;
+
    /* With relocations, where i915 last put it. */
    uint64_t address;
 
@@ -89,7 +92,7 @@ struct cruller_bo {
 struct cruller_bo *cruller_bo_create(struct cruller_winsys *ws, uint64_t size,
                                      uint32_t flags);
 
-/* Of whole, writable pages. */
+/* Covers the pages that hold the memory, which must be writable. */
 struct cruller_bo *cruller_bo_from_user_memory(struct cruller_winsys *ws,
                                                void *memory, uint64_t size);
 
