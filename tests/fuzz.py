@@ -3,8 +3,9 @@
 
 """Runs random kernels on PoCL and on Cruller, and reduces those that differ.
 
-Each batch of kernels runs on the next few of all the combinations of GPU and
-mode. A reduced kernel is written as a case for tests/cases/.
+Where they differ or PoCL fails, Oclgrind decides. Each batch of kernels runs
+on the next few of all the combinations of GPU and mode. A reduced kernel is
+written as a case for tests/cases/.
 """
 
 import argparse
@@ -34,6 +35,9 @@ GPUS = "ivb,byt,hsw,bdw,chv,skl,bxt,icl"
 MODES = ("", "simd8", "simd16", "simd32", "spill", "-cl-opt-disable")
 
 BATCH_SIZE = 5
+
+ORACLES = ("pocl", "oclgrind")
+WRONG = "wrong result"
 
 WITHOUT_DOUBLES = ("icl", "ehl")
 
@@ -117,11 +121,9 @@ class Worker:
         return dict(zip(sources, self.run(sources), strict=True))
 
 
-def symptom(result: Result, expected: Result) -> str:
-    """What must stay the same while a kernel is reduced; empty if all is well."""
-    if isinstance(result, str):
-        return re.sub(r"0x\w+|\d+", "N", " ".join(result.split("\n")[:2]))[:100]
-    return "wrong result" if isinstance(expected, list) and result != expected else ""
+def symptom(error: str) -> str:
+    """What must stay the same while a kernel is reduced."""
+    return re.sub(r"0x\w+|\d+", "N", " ".join(error.split("\n")[:2]))[:100].strip()
 
 
 def format_case(seed: int, source: str, worker: Worker, expected: list[int]) -> str:
@@ -147,84 +149,86 @@ def format_case(seed: int, source: str, worker: Worker, expected: list[int]) -> 
     return "\n".join(lines) + "\n" + kernels.PRELUDE + source
 
 
-def shrink(seed: int, worker: Worker, oracle: Worker, wanted: str) -> str:
-    tree = kernels.generate(seed)
-
-    @functools.cache
-    def fails(source: str) -> bool:
-        result = worker.run({seed: source})[0]
-        needs_oracle = wanted == "wrong result" and isinstance(result, list)
-        expected = oracle.run({seed: source})[0] if needs_oracle else ""
-        return symptom(result, expected) == wanted
-
-    reduce(tree, lambda: fails(str(tree)))
-    return str(tree)
-
-
 class Fuzzer:
     def __init__(self, args: argparse.Namespace):
         self.args = args
         self.counts: Counter[str] = Counter()
 
-        # Unoptimised it is quicker, and shares fewer of LLVM's passes with us.
-        self.pocl = Worker("pocl", "skl", "-cl-opt-disable", 10 * args.timeout)
+        # Unoptimised they are quicker, and share fewer of LLVM's passes with us.
+        self.oracles = {
+            name: Worker(name, "skl", "-cl-opt-disable", 10 * args.timeout)
+            for name in ORACLES
+        }
+        self.order = sorted(ORACLES, key=lambda name: name != args.oracle)
+        self.known: dict[tuple[str, str], Result] = {}
 
         settings = list(itertools.product(args.gpu.split(","), args.mode or MODES))
         random.Random(args.seed).shuffle(settings)
         self.num_settings = min(args.settings, len(settings))
         self.settings = itertools.cycle(settings)
 
-    def report(
-        self, seed: int, worker: Worker, wanted: str, passing: Sequence[Worker]
-    ) -> None:
-        """A setting of ours that passes is a much quicker oracle than PoCL."""
-        for oracle in (*passing[:1], self.pocl):
-            source = shrink(seed, worker, oracle, wanted)
-            expected = self.pocl.run({seed: source})[0]
-            confirmed = symptom(worker.run({seed: source})[0], expected) == wanted
-            if confirmed or isinstance(expected, str):
-                break
+    def expected(self, oracle: str, seed: int, source: str) -> Result:
+        if (oracle, source) not in self.known:
+            self.known[oracle, source] = self.oracles[oracle].run({seed: source})[0]
+        return self.known[oracle, source]
+
+    def fault(
+        self, seed: int, source: str, result: Result, order: Sequence[str]
+    ) -> str:
+        """Empty if either oracle agrees, since each has faults of its own."""
+        if isinstance(result, str):
+            return symptom(result)
+        agrees = any(result == self.expected(name, seed, source) for name in order)
+        return "" if agrees else WRONG
+
+    def shrink(self, seed: int, worker: Worker, wanted: str) -> None:
+        tree = kernels.generate(seed)
+
+        @functools.cache
+        def fails(source: str) -> bool:
+            result = worker.run({seed: source})[0]
+            if isinstance(result, list) and wanted != WRONG:
+                return False
+            return self.fault(seed, source, result, ORACLES[::-1]) == wanted
+
+        reduce(tree, lambda: fails(str(tree)))
+        outputs = [self.expected(name, seed, str(tree)) for name in ORACLES]
+        known = next((output for output in outputs if isinstance(output, list)), [])
 
         self.args.results.mkdir(parents=True, exist_ok=True)
         path = self.args.results / f"fuzz-{seed}.cl"
-        known = expected if isinstance(expected, list) else []
-        path.write_text(format_case(seed, source, worker, known))
-        print(f"seed {seed}: reduced to {path}", flush=True)
+        path.write_text(format_case(seed, str(tree), worker, known))
+        doubt = "" if outputs[0] == outputs[1] else ", on which the oracles differ"
+        print(f"seed {seed}: reduced to {path}{doubt}", flush=True)
 
-    def judge(self, seed: int, expected: Result, results: dict[Worker, Result]) -> None:
-        """Where PoCL gives nothing, our settings must still agree."""
-        outputs = (
-            out for out in (expected, *results.values()) if isinstance(out, list)
-        )
-        reference = next(outputs, expected)
-        symptoms = {worker: symptom(results[worker], reference) for worker in results}
-        failing = [worker for worker in results if symptoms[worker]]
-        if isinstance(expected, str):
-            print(
-                f"seed {seed}: PoCL gives no result: {expected[:300].strip()}",
-                flush=True,
-            )
-        for worker in failing:
-            print(f"seed {seed}: {worker}: {symptoms[worker]}", flush=True)
+    def judge(self, seed: int, source: str, results: dict[Worker, Result]) -> None:
+        faults = {
+            worker: fault
+            for worker, result in results.items()
+            if (fault := self.fault(seed, source, result, self.order))
+        }
+        for worker, fault in faults.items():
+            print(f"seed {seed}: {worker}: {fault}", flush=True)
 
-        verdict = "passed" if results and isinstance(expected, list) else "unchecked"
-        self.counts["failed" if failing else verdict] += 1
-        if failing and self.counts["failed"] <= self.args.reduce:
-            passing = [worker for worker in results if worker not in failing]
-            self.report(seed, failing[0], symptoms[failing[0]], passing)
+        self.counts["failed" if faults else "passed" if results else "skipped"] += 1
+        if faults and self.counts["failed"] <= self.args.reduce:
+            self.shrink(seed, *next(iter(faults.items())))
 
     def run_batch(self, seeds: Sequence[int]) -> None:
         sources = {seed: str(kernels.generate(seed)) for seed in seeds}
+        first = self.order[0]
+        outputs = zip(sources.values(), self.oracles[first].run(sources), strict=True)
+        self.known = {(first, source): output for source, output in outputs}
+
         workers = [
             Worker("cruller", gpu, mode, self.args.timeout)
             for gpu, mode in itertools.islice(self.settings, self.num_settings)
         ]
         try:
-            expected = self.pocl.run(sources)
             results = {worker: worker.run_supported(sources) for worker in workers}
-            for seed, wanted in zip(seeds, expected, strict=True):
+            for seed, source in sources.items():
                 own = {w: results[w][seed] for w in workers if seed in results[w]}
-                self.judge(seed, wanted, own)
+                self.judge(seed, source, own)
         finally:
             for worker in workers:
                 worker.stop()
@@ -237,6 +241,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     add("--count", type=int, default=100, help="how many kernels")
     add("--gpu", default=GPUS, help="names separated by commas")
     add("--mode", action="append", help="debug flags or a build option; repeatable")
+    add("--oracle", choices=ORACLES, default="pocl", help="the one to ask first")
     add("--settings", type=int, default=4, help="GPUs and modes for each kernel")
     add("--reduce", type=int, default=3, help="how many failures to reduce")
     add("--timeout", type=float, default=5, help="CPU seconds for one batch")
@@ -252,7 +257,8 @@ def run_all(args: argparse.Namespace) -> Counter[str]:
         for start in range(0, len(seeds), BATCH_SIZE):
             fuzzer.run_batch(seeds[start : start + BATCH_SIZE])
     finally:
-        fuzzer.pocl.stop()
+        for oracle in fuzzer.oracles.values():
+            oracle.stop()
     return fuzzer.counts
 
 
@@ -264,7 +270,7 @@ def main() -> int:
 
     counts = run_all(args)
     print(
-        *(f"{counts[key]} {key}" for key in ("passed", "failed", "unchecked")), sep=", "
+        *(f"{counts[key]} {key}" for key in ("passed", "failed", "skipped")), sep=", "
     )
     return 1 if counts["failed"] or not counts["passed"] else 0
 

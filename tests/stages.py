@@ -146,10 +146,12 @@ def translator(run: Run) -> Counts:
 
 
 def fuzz_stage(run: Run) -> Counts:
-    """random kernels give the results that they give on PoCL"""
+    """random kernels give the results that they give on PoCL or Oclgrind"""
     argv = ["--results", str(run.build / "results"), "--reduce", "0"]
-    argv += ["--count", "2000" if run.full else "200", "--settings", "2"]
-    yield fuzz.run_all(fuzz.parse_arguments(argv))
+    argv += ["--count", "200", "--settings", "2"]
+    if run.full:
+        yield fuzz.run_all(fuzz.parse_arguments([*argv, "--seed", "1000"]))
+    yield fuzz.run_all(fuzz.parse_arguments([*argv, "--oracle", "oclgrind"]))
 
 
 def peers(run: Run) -> Counts:

@@ -37,6 +37,7 @@ PEERS = {
     "neo": Path("/etc/OpenCL/vendors/intel.icd"),
     "beignet": LIBRARIES / "beignet/libcl.so",
     "pocl": Path("/etc/OpenCL/vendors/pocl.icd"),
+    "oclgrind": Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so"),
 }
 PEER_GPUS = {
     "neo": ("bdw", "skl", "bxt", "icl"),
