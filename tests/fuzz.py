@@ -210,6 +210,9 @@ class Fuzzer:
         for worker, fault in faults.items():
             print(f"seed {seed}: {worker}: {fault}", flush=True)
 
+        if not faults and (self.order[1], source) in self.known:
+            print(f"seed {seed}: {self.order[1]} had to decide", flush=True)
+
         self.counts["failed" if faults else "passed" if results else "skipped"] += 1
         if faults and self.counts["failed"] <= self.args.reduce:
             self.shrink(seed, *next(iter(faults.items())))

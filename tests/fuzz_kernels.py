@@ -103,6 +103,7 @@ class Generator:
         self.random = random.Random(seed)
         self.labels = 0
         self.has_doubles = seed % 5 == 0
+        self.writes_struct = seed % 7 == 0
         self.has_barriers = self.chance(0.35)
 
         # PoCL often crashes on irreducible loops in a kernel with barriers.
@@ -229,6 +230,12 @@ class Generator:
             "mul_hi",
             "rotate",
         ]
+
+        # One oracle must be right. Oclgrind saturates longs wrongly; PoCL shares
+        # a written struct among work-items, and miscompiles some barriers.
+        if kind.bits == 64 and (self.writes_struct or self.has_barriers):
+            binary = [name for name in binary if not name.endswith("_sat")]
+
         text = self.pick(
             *(f"{name}($, $)" for name in binary),
             "clz($)",
@@ -340,7 +347,7 @@ class Generator:
             "{ uint x = $; u.all += x * (ulong)$; }",
             "{ record s = r; s.b[$ % 3] = $; s.c ^= r.a; r = s; }",
             "*($ & 1 ? &r.b[1] : &u.words[0]) += $;",
-            "p.c[$ % 6] += $;" if self.chance(0.3) else "r.a += $ & $;",
+            "p.c[$ % 6] += $;" if self.writes_struct else "r.a += $ & $;",
         )
         return Node(text, [self.value(UINT, 1), self.value(UINT, 2)])
 
