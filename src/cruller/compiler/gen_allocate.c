@@ -383,7 +383,8 @@ fewest_regs(struct gen_shader *shader)
       }
    }
 
-   return shader->payload_regs + most + 1;
+   /* Banks can cost a register at each end, and scalars one between. */
+   return shader->payload_regs + most + 3;
 }
 
 void
