@@ -26,6 +26,9 @@ cruller_test_env = {
   'CRULLER_SIM_RULES' : 'strict',
 }
 
+# One GPU of each generation runs the slower tests by default.
+cruller_quick_gpus = ['ivb', 'hsw', 'bdw', 'skl', 'icl']
+
 foreach gpu : [
   'ivb', 'byt', 'hsw', 'bdw', 'chv', 'skl', 'bxt', 'kbl', 'glk', 'cfl', 'icl',
   'ehl',
@@ -47,7 +50,7 @@ foreach gpu : [
     'selftest-' + gpu,
     prog_python,
     args : [files('test_tools.py'), cruller_run, cruller_replay, gpu, 'EveryGpu'],
-    suite : 'driver',
+    suite : gpu in cruller_quick_gpus ? 'driver' : ['driver', 'full'],
     timeout : 300,
   )
 endforeach
@@ -123,7 +126,7 @@ foreach peer, gpus : {
         files('test_state.py'), cruller_run, cruller_driver_tests['dispatches'],
         peer, gpu,
       ],
-      suite : 'driver',
+      suite : gpu in cruller_quick_gpus ? 'driver' : ['driver', 'full'],
       timeout : 120,
     )
   endforeach
