@@ -28,7 +28,9 @@ enum isa_message_op {
    ISA_MSG_UNTYPED_READ,
    ISA_MSG_UNTYPED_WRITE,
 
-   /* simd, count (1, 2 or 4 bytes a lane, each lane in a dword), a64 */
+   /* simd, count (1, 2 or 4 bytes a lane, each lane in a dword; or with a64
+    * 8, in a qword), a64
+    */
    ISA_MSG_BYTE_READ,
    ISA_MSG_BYTE_WRITE,
 

@@ -45,7 +45,7 @@ expected_lengths(const struct isa_message *m, struct lengths *lengths)
       break;
    case ISA_MSG_BYTE_READ:
    case ISA_MSG_BYTE_WRITE:
-      data = per_dword;
+      data = m->count == 8 ? 2 * per_dword : per_dword;
       break;
    case ISA_MSG_DWORD_READ:
    case ISA_MSG_DWORD_WRITE:

@@ -127,7 +127,7 @@ data_length(const struct isa_message *message)
    case ISA_MSG_SCRATCH_WRITE:
       return message->count;
    default:
-      return vector << message->qword;
+      return vector << (message->qword || message->count == 8);
    }
 }
 

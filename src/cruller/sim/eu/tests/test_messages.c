@@ -86,11 +86,13 @@ test_flat(void)
    SEND(m, 20, 1, UNTYPED_READ, .simd = 8, .channels = 3, FLAT);
    SEND(m, 22, 1, QWORD_READ, .simd = 8, .count = 2, FLAT);
    SEND(m, 26, 1, DWORD_READ, .simd = 8, .count = 2, FLAT);
+   SEND(m, 29, 1, BYTE_READ, .simd = 8, .count = 8, FLAT);
    SEND(m, 28, 2, BLOCK_READ, .header = true, .count = 2, FLAT);
    CHECK_RUNS(m);
    CHECK_DWORDS(&m->out[21], 1001, 1005, 1009);
    CHECK_DWORDS(&m->out[22], 1000, 1001, 1004, 1005);
    CHECK_DWORDS(&m->out[24], 1002, 1003, 1006, 1007);
+   CHECK_DWORDS(&m->out[29], 1000, 1001, 1004, 1005);
    CHECK_DWORDS(&m->out[27], 1001, 1005, 1009);
    CHECK_DWORDS(&m->out[28], 1016, 1017, 1018, 1019, 1020);
 
