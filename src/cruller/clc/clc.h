@@ -116,8 +116,10 @@ bool clc_may_approximate(LLVMValueRef instruction);
 /* The bits that an integer needs, as far as it is known. */
 unsigned clc_significant_bits(LLVMModuleRef module, LLVMValueRef value);
 
+void clc_promote_variables(LLVMValueRef function);
+
 /* The cheap clean-up that is worth doing before functions are copied. */
-void clc_tidy(struct clc_job *job, LLVMValueRef *functions, unsigned count);
+void clc_tidy(struct clc_job *job, LLVMValueRef function);
 
 void clc_optimise(struct clc_job *job);
 

@@ -8,7 +8,9 @@
  * recursion, no undefined function, and a bounded size.
  *
  * Calls are inlined from the kernels down, so each instruction of the result
- * is copied once, however deep the calls nest.
+ * is copied once, however deep the calls nest. The exception is a function
+ * with private variables that its callees point to. It is flattened first,
+ * since promoting a variable takes time in step with the whole function.
  */
 
 #include <llvm/Demangle/Demangle.h>
@@ -30,6 +32,12 @@ is_kernel(const Function &function)
 {
    return function.getCallingConv() == CallingConv::SPIR_KERNEL &&
           !function.isDeclaration();
+}
+
+bool
+has_variables(const Function &function)
+{
+   return isa<AllocaInst>(function.front().front());
 }
 
 std::string
@@ -149,11 +157,11 @@ check_size(clc_job *job, const std::vector<Function *> &order)
 }
 
 bool
-inline_into(clc_job *job, Function &kernel)
+inline_into(clc_job *job, Function &caller)
 {
    /* The last call goes first, so that splitting its block moves little. */
    std::vector<CallBase *> calls;
-   for (Instruction &instruction : instructions(kernel)) {
+   for (Instruction &instruction : instructions(caller)) {
       if (defined_callee(instruction))
          calls.push_back(cast<CallBase>(&instruction));
    }
@@ -215,26 +223,29 @@ clc_inline_all(clc_job *job, bool tidy_first)
          return false;
    }
 
-   std::vector<LLVMValueRef> functions;
    for (Function *function : checker.order) {
-      functions.push_back(wrap(function));
-
       /* The inliner would turn these into scopes that no pass of ours reads. */
       for (Argument &argument : function->args()) {
          if (!is_kernel(*function))
             argument.removeAttr(Attribute::NoAlias);
       }
-   }
 
-   if (tidy_first)
-      clc_tidy(job, functions.data(), functions.size());
+      if (tidy_first && has_variables(*function))
+         clc_tidy(job, wrap(function));
+   }
 
    if (!check_size(job, checker.order))
       return false;
 
    for (Function *function : checker.order) {
-      if (is_kernel(*function) && !inline_into(job, *function))
+      const bool early = tidy_first && has_variables(*function) &&
+                         !is_kernel(*function) &&
+                         any_of(instructions(function), defined_callee);
+
+      if ((early || is_kernel(*function)) && !inline_into(job, *function))
          return false;
+      if (early)
+         clc_tidy(job, wrap(function));
    }
 
    remove_unused(module);

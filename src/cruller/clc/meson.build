@@ -24,6 +24,7 @@ libcruller_clc = static_library(
     'lower_arithmetic.c',
     'optimise.cpp',
     'options.c',
+    'promote_variables.cpp',
     'signature.c',
   ),
   cruller_builtins[1],

@@ -101,6 +101,14 @@ class pass_runner {
       return !functions.getResult<LoopAnalysis>(function).empty();
    }
 
+   /* Reshaping a loop updates the dominators of the whole function. */
+   uint64_t cost_of_reshaping(Function &function)
+   {
+      const LoopInfo &info = functions.getResult<LoopAnalysis>(function);
+
+      return info.getLoopsInPreorder().size() * function.size();
+   }
+
    void forget(Function &function)
    {
       functions.invalidate(function, PreservedAnalyses::none());
@@ -125,11 +133,24 @@ simplify_cfg()
    return {SimplifyCFGOptions().bonusInstThreshold(6).needCanonicalLoops(true)};
 }
 
-LICMPass
-hoist_invariants()
-{
-   return {LICMOptions()};
-}
+/* In a huge loop, hoisting takes quadratic time and only adds to the spills. */
+struct hoist_invariants : PassInfoMixin<hoist_invariants> {
+   static constexpr size_t max_loop_size = 2000;
+
+   PreservedAnalyses run(Loop &loop, LoopAnalysisManager &manager,
+                         LoopStandardAnalysisResults &results,
+                         LPMUpdater &updater)
+   {
+      size_t size = 0;
+      for (const BasicBlock *block : loop.blocks())
+         size += block->size();
+
+      if (size > max_loop_size)
+         return PreservedAnalyses::all();
+
+      return LICMPass(LICMOptions()).run(loop, manager, results, updater);
+   }
+};
 
 /* LLVM takes "restrict" to mean that no call changes the memory, but across a
  * barrier other work-items do.
@@ -160,6 +181,23 @@ simplify(pass_runner &passes, Function &kernel)
 }
 
 void
+reshape_loops(pass_runner &passes, Function &kernel)
+{
+   constexpr uint64_t rotation_budget = 300000, unrolling_budget = 2000000;
+   const uint64_t cost = passes.cost_of_reshaping(kernel);
+
+   if (cost <= rotation_budget)
+      passes.run(kernel, createFunctionToLoopPassAdaptor(LoopRotatePass()));
+   if (cost > unrolling_budget)
+      return;
+
+   const unsigned before = kernel.getInstructionCount();
+   passes.run(kernel, LoopUnrollPass(LoopUnrollOptions().setPeeling(false)));
+   if (kernel.getInstructionCount() != before)
+      simplify(passes, kernel);
+}
+
+void
 optimise_kernel(clc_job *job, pass_runner &passes, Function &kernel)
 {
    drop_restrict_at_barriers(kernel);
@@ -167,12 +205,7 @@ optimise_kernel(clc_job *job, pass_runner &passes, Function &kernel)
 
    if (passes.has_loops(kernel)) {
       passes.run(kernel, simplify_cfg());
-      passes.run(kernel, createFunctionToLoopPassAdaptor(LoopRotatePass()));
-
-      const unsigned before = kernel.getInstructionCount();
-      passes.run(kernel, LoopUnrollPass(LoopUnrollOptions().setPeeling(false)));
-      if (kernel.getInstructionCount() != before)
-         simplify(passes, kernel);
+      reshape_loops(passes, kernel);
    }
 
    /* Now that no more divisors will turn out constant. */
@@ -192,21 +225,15 @@ optimise_kernel(clc_job *job, pass_runner &passes, Function &kernel)
 } // namespace
 
 void
-clc_tidy(clc_job *job, LLVMValueRef *functions, unsigned count)
+clc_tidy(clc_job *job, LLVMValueRef value)
 {
+   Function &function = *unwrap<Function>(value);
    pass_runner passes;
 
-   for (unsigned i = 0; i < count; i++) {
-      Function &function = *unwrap<Function>(functions[i]);
-
-      if (!isa<AllocaInst>(function.front().front()))
-         continue;
-
-      passes.run(function, SROAPass());
-      if (!(job->options.flags & CLC_NO_OPTIMISATION))
-         passes.run(function, simplify_cfg());
-      passes.forget(function);
-   }
+   clc_promote_variables(value);
+   passes.run(function, SROAPass());
+   if (!(job->options.flags & CLC_NO_OPTIMISATION))
+      passes.run(function, simplify_cfg());
 }
 
 void

@@ -209,6 +209,29 @@ test_optimisation(void)
    CHECK_CONTAINS(ir, "@printf(");
 }
 
+/* With this many blocks, variables take another way into SSA form. */
+static void
+test_long_function(void)
+{
+   char *source = ralloc_strdup(
+      ctx, "kernel void k(global int *out) { uint a = 1, b = 2, t;");
+   uint32_t a = 1, b = 2;
+
+   for (unsigned i = 0; i < 100; i++) {
+      ralloc_strcat(&source, "if (a & 4) { t = a; a = b; b = t; } else b += 3;"
+                             "a = a * 5 + b;");
+
+      const uint32_t old = a;
+      a = old & 4 ? b : a;
+      b = old & 4 ? old : b + 3;
+      a = a * 5 + b;
+   }
+
+   ralloc_strcat(&source, "*out = a; }");
+   CHECK_CONTAINS(IR_OF(build_source(ctx, source, "")),
+                  ralloc_asprintf(ctx, "store i32 %d,", (int)a));
+}
+
 static void *
 build_in_thread(void *result)
 {
@@ -261,6 +284,7 @@ main(void)
    test_without_doubles();
    test_linking();
    test_optimisation();
+   test_long_function();
 
    ralloc_free(ctx);
    return test_result();
