@@ -10,3 +10,13 @@ cruller_cc = executable(
   install_rpath : '$ORIGIN' / cruller_module_dir_from_bin,
 )
 cruller_product += [cruller_cc]
+
+if with_tests
+  test(
+    'cruller-cc',
+    prog_python,
+    args : [files('tests/test_cruller_cc.py'), cruller_cc],
+    suite : 'clc',
+    timeout : 120,
+  )
+endif
