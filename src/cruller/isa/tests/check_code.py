@@ -55,32 +55,35 @@ def immediate_bits(value: str, kind: str) -> int:
     return int(value, 0) % (1 << TYPE_BITS.get(kind, 32))
 
 
-@functools.lru_cache(maxsize=1 << 16)
-def fields(text: str) -> tuple[str, ...]:
-    """An instruction's words, less what the two printers may spell apart."""
+@functools.lru_cache(maxsize=1 << 18)
+def spelling(word: str) -> str:
+    """One spelling for what the two printers may write in two."""
+    if immediate := IMMEDIATE.fullmatch(word):
+        return f"{immediate_bits(*immediate.groups()):#x}:{immediate[2]}"
+    if word.startswith("0x"):
+        return hex(int(word, 16))
+
+    # IGA leaves out a message's type if it is the usual one.
+    if word.endswith(":ud") and "<" not in word:
+        return word.removesuffix(":ud")
+
+    # It writes "~" on Haswell too, where logic operations negate.
+    word = re.sub(r"^~", "-", word)
+    return re.sub(r"^(ce|sp|ip|null)\.0", r"\1", word).replace(",0]", "]")
+
+
+def fields(text: str) -> list[str]:
+    """An instruction's words, and then its options."""
     body, _, options = text.partition("//")[0].partition("{")
-    words = re.sub(r"(\([a-z]{2}\)f\d\.\d)", r" \1 ", body).split()
-    is_send = any(word.startswith("send") for word in words)
+    words = list(map(spelling, body.split()))
 
     # IGA takes dim's double for a float.
     if "dim" in words:
         words.pop()
 
-    for index, word in enumerate(words):
-        if immediate := IMMEDIATE.fullmatch(word):
-            words[index] = f"{immediate_bits(*immediate.groups()):#x}:{immediate[2]}"
-        elif is_send:
-            words[index] = (
-                hex(int(word, 16)) if word[:2] == "0x" else word.removesuffix(":ud")
-            )
-        else:
-            # IGA writes "~" on Haswell too, where logic operations negate.
-            word = re.sub(r"^~", "-", word)
-            words[index] = re.sub(r"^(ce|sp|ip|null)\.0", r"\1", word).replace(
-                ",0]", "]"
-            )
-
-    return (*words, *sorted(set(re.findall(r"\w+", options)) - {"Compacted"}))
+    if options:
+        words += sorted(set(options.rstrip("} ").split(",")) - {"Compacted"})
+    return words
 
 
 def run_iga(generation: str, code: bytes) -> tuple[dict[int, str], str]:
