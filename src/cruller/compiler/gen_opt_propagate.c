@@ -124,7 +124,8 @@ fold(const struct isa_info *isa, const struct gen_instr *user,
    }
 
    if (gen_type_bytes(source) == gen_type_bytes(*use)) {
-      if (!gen_has_modifiers(source))
+      if (!gen_has_modifiers(source) ||
+          (user->op == ISA_OP_MATH && !isa->has_math_modifiers))
          return false;
 
       return gen_is_float(source) ? fold_float_modifiers(user, use, source)

@@ -49,6 +49,9 @@ struct isa_info {
    /* madm, invm and rsqrtm. */
    bool has_math_macros;
 
+   /* Whether math is documented to take source modifiers. */
+   bool has_math_modifiers;
+
    /* MUL reads all 32 bits of both sources. */
    bool has_dword_multiply;
 

@@ -239,6 +239,8 @@ halve_lanes(struct decoder *d, struct isa_inst *inst)
 
       if (src->width == 1)
          src->hstride = 0;
+      if (inst->exec_size == 1 && src->vstride != ISA_VSTRIDE_PER_ROW)
+         src->vstride = 0;
    }
 }
 

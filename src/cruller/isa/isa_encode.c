@@ -275,6 +275,10 @@ double_lanes(struct encoder *e, struct isa_inst *inst)
          src->vstride *= 2;
       src->width = 2 * MAX2(src->width, 1);
       src->hstride = 1;
+
+      /* A single row must have the vstride that would follow it. */
+      if (inst->exec_size == 1 && src->vstride == 0)
+         src->vstride = 2;
    }
 
    const unsigned dst_stride = MAX2(inst->dst.hstride, 1);

@@ -172,6 +172,10 @@ check_3src_align16(const struct isa_subject *s)
       RULE(stride != 0 && (stride != 1 || src->subnr % 16),
            "three sources must be scalar, or packed and 16-byte aligned");
 
+      /* IGA has no bit for it on Gen8, and Mesa never sets Cherryview's. */
+      RULE(src->subnr % 4 && s->isa->verx10 < 90,
+           "three sources must be dword-aligned before Gen9");
+
       /* can_take_stride in elk_fs_copy_propagation.cpp */
       RULE(stride == 0 && src->type == ISA_TYPE_DF && inst->exec_size > 1,
            "three sources cannot replicate a double");

@@ -14,13 +14,15 @@
 
 #define GEN8                                                                   \
    .has_int64 = true, .has_double = true, .has_half = true, .has_imm64 = true, \
-   .has_align16 = true, .has_math_macros = true, .address_subregs = 16
+   .has_align16 = true, .has_math_macros = true, .has_math_modifiers = true,   \
+   .address_subregs = 16
 
 #define CORE .has_dword_multiply = true
 #define ATOM .atom = true, .strict_qword_regions = true
 
-#define GEN9  .has_split_send = true, .has_mixed_float = true
-#define GEN11 GEN9, .has_half = true, .address_subregs = 16
+#define GEN9 .has_split_send = true, .has_mixed_float = true
+#define GEN11                                                                  \
+   GEN9, .has_half = true, .has_math_modifiers = true, .address_subregs = 16
 
 static const struct isa_info generations[] = {
    {.verx10 = 70, GEN7, .doubles_count_twice = true},

@@ -162,6 +162,10 @@ check_math(const struct isa_subject *s)
 
       /* instruction_restrictions in elk_eu_validate.c */
       RULE(divides && has_modifier(src), "integer division takes no modifier");
+
+      /* EU p.190, and IGA. Mesa does use them. */
+      DISPUTED(s, !s->isa->has_math_modifiers && has_modifier(src),
+               "math should take no modifier on Gen7");
    }
 
    RULE(divides && inst->src[0].type != inst->src[1].type,

@@ -149,9 +149,10 @@ make_send(struct isa_inst *inst)
 static struct isa_inst
 random_inst(unsigned index)
 {
-   static const uint8_t usual[] = {ISA_OP_MOV, ISA_OP_ADD, ISA_OP_MAD};
+   static const uint8_t usual[] = {ISA_OP_MOV, ISA_OP_ADD, ISA_OP_MAD,
+                                   ISA_OP_MATH};
    struct isa_inst inst = {
-      .opcode = below(2) ? usual[below(3)] : below(ISA_OP_COUNT),
+      .opcode = below(2) ? usual[below(4)] : below(ISA_OP_COUNT),
       .exec_size = below(2) ? 8 << below(2) : 1 << below(6),
       .no_mask = below(2),
       .predicate = rarely(ISA_PRED_ALL32H + 1),
@@ -265,7 +266,7 @@ test_random_program(const struct isa_info *isa)
    for (unsigned i = 0; i < PROGRAM_LENGTH; i++) {
       do
          insts[i] = random_inst(i);
-      while (isa_validate(isa, &insts[i], i ? &insts[i - 1] : NULL));
+      while (isa_validate_cautiously(isa, &insts[i], i ? &insts[i - 1] : NULL));
    }
 
    test_program(isa, insts, false);
@@ -300,6 +301,8 @@ test_ivy_bridge_doubles(void)
        INST(MOV, 8, R(10, DF), {REGION(11, 0, 8, 8, 1, DF)})},
       {INST(MOV, 4, R(10, DF), {SCALAR(11, 8, DF)}),
        INST(MOV, 8, R(10, DF), {REGION(11, 8, 0, 2, 1, DF)})},
+      {INST(MOV, 1, R(10, DF), {SCALAR(11, 8, DF)}),
+       INST(MOV, 2, R(10, DF), {REGION(11, 8, 2, 2, 1, DF)})},
       {INST(MOV, 4, R(10, DF), {R(11, F)}),
        INST(MOV, 8, R(10, DF), {REGION(11, 0, 1, 2, 0, F)})},
       {INST(MOV, 4, DST(10, 0, 2, F), {R(11, DF)}),
