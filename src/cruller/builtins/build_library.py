@@ -86,10 +86,17 @@ def extract_libclc(tools: Path, libclc: Path, ours: str) -> str:
 def compile_ours(tools: Path, source: Path) -> str:
     return run(
         tools / "clang",
-        *"-target spir64 -cl-std=CL1.2 -cl-no-stdinc -include opencl-c-base.h".split(),
-        *"-Wall -Werror -O2 -Xclang -disable-llvm-passes".split(),
-        *"-fno-strict-aliasing -Xclang -disable-lifetime-markers".split(),
-        *"-Xclang -opaque-pointers -S -emit-llvm -o -".split(),
+        *[
+            "-target",
+            "spir64",
+            "-cl-std=CL1.2",
+            "-cl-no-stdinc",
+            "-include",
+            "opencl-c-base.h",
+        ],
+        *["-Wall", "-Werror", "-O2", "-Xclang", "-disable-llvm-passes"],
+        *["-fno-strict-aliasing", "-Xclang", "-disable-lifetime-markers"],
+        *["-Xclang", "-opaque-pointers", "-S", "-emit-llvm", "-o", "-"],
         source,
     )
 
@@ -119,7 +126,9 @@ def main() -> None:
         "-S",
         text=re.sub(r"(?m)^define( .*@_Z\d+__libclc_)", r"define internal\1", module),
     )
-    run(tools / "llvm-as", "-opaque-pointers", "-o", args.bitcode, text=simplify(module))
+    run(
+        tools / "llvm-as", "-opaque-pointers", "-o", args.bitcode, text=simplify(module)
+    )
 
     digest = hashlib.sha1(args.bitcode.read_bytes()).hexdigest()
     args.header.write_text(

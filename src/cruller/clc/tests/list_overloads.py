@@ -8,11 +8,19 @@ import subprocess
 import sys
 from pathlib import Path
 
-EXTENSIONS = """
-    byte_addressable_store global_int32_base_atomics global_int32_extended_atomics
-    local_int32_base_atomics local_int32_extended_atomics int64_base_atomics
-    int64_extended_atomics 3d_image_writes depth_images fp16 fp64
-""".split()
+EXTENSIONS = [
+    "byte_addressable_store",
+    "global_int32_base_atomics",
+    "global_int32_extended_atomics",
+    "local_int32_base_atomics",
+    "local_int32_extended_atomics",
+    "int64_base_atomics",
+    "int64_extended_atomics",
+    "3d_image_writes",
+    "depth_images",
+    "fp16",
+    "fp64",
+]
 
 DECLARATION = re.compile(r"^\s*(\w+)\s+(\w+)\s*\(([^()]*)\)\s*$")
 ATTRIBUTE = re.compile(r"__attribute__\s*\(\(\w+\)\)")
@@ -27,9 +35,9 @@ def main() -> None:
     header = subprocess.run(
         [
             clang,
-            *"-target spir64 -cl-std=CL1.2 -cl-no-stdinc -U__SPIR__".split(),
+            *["-target", "spir64", "-cl-std=CL1.2", "-cl-no-stdinc", "-U__SPIR__"],
             *("-Xclang", f"-cl-ext=-all,{enabled}"),
-            *"-include opencl-c.h -E -P -x cl /dev/null".split(),
+            *["-include", "opencl-c.h", "-E", "-P", "-x", "cl", "/dev/null"],
         ],
         stdout=subprocess.PIPE,
         check=True,
