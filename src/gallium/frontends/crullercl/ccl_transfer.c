@@ -123,6 +123,8 @@ ccl_enqueue_copy(const struct ccl_enqueue *enqueue, struct ccl_place to,
       return CL_INVALID_OPERATION;
    if (!from.memory && !ccl_host_may(to.memory, CRULLER_ACCESS_WRITE))
       return CL_INVALID_OPERATION;
+   if (size[0] == 0)
+      return ccl_enqueue(enqueue, NULL);
    if (to.memory && from.memory &&
        to.memory->resource == from.memory->resource &&
        rows_overlap(to.rows, from.rows, size))
@@ -208,7 +210,7 @@ ccl_place_rect(cl_mem buffer, const void *pointer, const size_t *origin,
    return CL_SUCCESS;
 }
 
-/* One side of a rectangular transfer, as the application describes it. */
+/* One side of a transfer, as the application describes it. */
 struct side {
    bool on_host;
    cl_mem buffer;
@@ -218,13 +220,20 @@ struct side {
 };
 
 static cl_int
+check_sides(const struct ccl_enqueue *enqueue, struct side to, struct side from)
+{
+   cl_int error =
+      to.on_host ? CL_SUCCESS : ccl_check_buffer(enqueue, to.buffer);
+   return error || from.on_host ? error
+                                : ccl_check_buffer(enqueue, from.buffer);
+}
+
+static bool
 place_side(struct side side, const size_t *size, struct ccl_place *place)
 {
-   cl_int error = ccl_place_rect(side.buffer, side.pointer, side.origin, size,
-                                 side.row_pitch, side.slice_pitch, place);
-   if (!error && place->rows.slice_pitch % place->rows.row_pitch)
-      return CL_INVALID_VALUE;
-   return error;
+   return !ccl_place_rect(side.buffer, side.pointer, side.origin, size,
+                          side.row_pitch, side.slice_pitch, place) &&
+          place->rows.slice_pitch % place->rows.row_pitch == 0;
 }
 
 static cl_int
@@ -233,25 +242,50 @@ copy_rect(struct ccl_enqueue enqueue, struct side to, struct side from,
 {
    struct ccl_place to_place, from_place;
 
-   cl_int error =
-      to.on_host ? CL_SUCCESS : ccl_check_buffer(&enqueue, to.buffer);
-   if (!error && !from.on_host)
-      error = ccl_check_buffer(&enqueue, from.buffer);
-   if (!error)
-      error = place_side(to, size, &to_place);
-   if (!error)
-      error = place_side(from, size, &from_place);
+   cl_int error = check_sides(&enqueue, to, from);
    if (error)
       return error;
-
+   if (!place_side(to, size, &to_place) || !place_side(from, size, &from_place))
+      return CL_INVALID_VALUE;
    if (to.buffer == from.buffer &&
        to_place.rows.row_pitch != from_place.rows.row_pitch &&
        to_place.rows.slice_pitch != from_place.rows.slice_pitch)
       return CL_INVALID_VALUE;
+
    return ccl_enqueue_copy(&enqueue, to_place, from_place, size);
 }
 
-static const size_t no_origin[3];
+/* Unlike a rectangle, a range may be empty. */
+static bool
+place_range(struct side side, size_t offset, size_t size,
+            struct ccl_place *place)
+{
+   cl_mem buffer = side.buffer;
+   if (buffer ? offset > buffer->size || size > buffer->size - offset
+              : !side.pointer)
+      return false;
+
+   uint8_t *data = buffer ? buffer->storage.data : (uint8_t *)side.pointer;
+   *place = (struct ccl_place){buffer, {data + offset, size, size}};
+   return true;
+}
+
+static cl_int
+copy_range(struct ccl_enqueue enqueue, struct side to, size_t to_offset,
+           struct side from, size_t from_offset, size_t size)
+{
+   struct ccl_place to_place, from_place;
+
+   cl_int error = check_sides(&enqueue, to, from);
+   if (error)
+      return error;
+   if (!place_range(to, to_offset, size, &to_place) ||
+       !place_range(from, from_offset, size, &from_place))
+      return CL_INVALID_VALUE;
+
+   return ccl_enqueue_copy(&enqueue, to_place, from_place,
+                           (size_t[]){size, 1, 1});
+}
 
 cl_int
 clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
@@ -259,12 +293,11 @@ clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
                     cl_uint num_events, const cl_event *events,
                     cl_event *event_out)
 {
-   return copy_rect(
-      (struct ccl_enqueue){queue, CL_COMMAND_READ_BUFFER, num_events, events,
-                           event_out, blocking},
-      (struct side){.on_host = true, .pointer = pointer, .origin = no_origin},
-      (struct side){.buffer = buffer, .origin = (size_t[]){offset, 0, 0}},
-      (size_t[]){size, 1, 1});
+   return copy_range((struct ccl_enqueue){queue, CL_COMMAND_READ_BUFFER,
+                                          num_events, events, event_out,
+                                          blocking},
+                     (struct side){.on_host = true, .pointer = pointer}, 0,
+                     (struct side){.buffer = buffer}, offset, size);
 }
 
 cl_int
@@ -273,12 +306,11 @@ clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
                      cl_uint num_events, const cl_event *events,
                      cl_event *event_out)
 {
-   return copy_rect(
+   return copy_range(
       (struct ccl_enqueue){queue, CL_COMMAND_WRITE_BUFFER, num_events, events,
                            event_out, blocking},
-      (struct side){.buffer = buffer, .origin = (size_t[]){offset, 0, 0}},
-      (struct side){.on_host = true, .pointer = pointer, .origin = no_origin},
-      (size_t[]){size, 1, 1});
+      (struct side){.buffer = buffer}, offset,
+      (struct side){.on_host = true, .pointer = pointer}, 0, size);
 }
 
 cl_int
@@ -287,12 +319,10 @@ clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to,
                     cl_uint num_events, const cl_event *events,
                     cl_event *event_out)
 {
-   return copy_rect(
-      (struct ccl_enqueue){queue, CL_COMMAND_COPY_BUFFER, num_events, events,
-                           event_out},
-      (struct side){.buffer = to, .origin = (size_t[]){to_offset, 0, 0}},
-      (struct side){.buffer = from, .origin = (size_t[]){from_offset, 0, 0}},
-      (size_t[]){size, 1, 1});
+   return copy_range((struct ccl_enqueue){queue, CL_COMMAND_COPY_BUFFER,
+                                          num_events, events, event_out},
+                     (struct side){.buffer = to}, to_offset,
+                     (struct side){.buffer = from}, from_offset, size);
 }
 
 cl_int
@@ -359,17 +389,16 @@ clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pattern,
    cl_int error = ccl_check_buffer(&enqueue, buffer);
    if (error)
       return error;
-   if (!pattern || !util_is_power_of_two_nonzero64(pattern_size) ||
-       pattern_size > MAX_PATTERN_SIZE || (offset | size) % pattern_size)
-      return CL_INVALID_VALUE;
-   if (size == 0 && offset <= buffer->size)
-      return ccl_enqueue(&enqueue, NULL);
 
    struct ccl_place to;
-   error = ccl_place_range(buffer, NULL, offset, size, &to);
-   return error ? error
-                : ccl_enqueue_fill(&enqueue, to, (size_t[]){size, 1, 1},
-                                   pattern, pattern_size);
+   if (!pattern || !util_is_power_of_two_nonzero64(pattern_size) ||
+       pattern_size > MAX_PATTERN_SIZE || (offset | size) % pattern_size ||
+       !place_range((struct side){.buffer = buffer}, offset, size, &to))
+      return CL_INVALID_VALUE;
+
+   return size ? ccl_enqueue_fill(&enqueue, to, (size_t[]){size, 1, 1}, pattern,
+                                  pattern_size)
+               : ccl_enqueue(&enqueue, NULL);
 }
 
 /* The host and the GPU share all memory, so nothing has anywhere to go. */

@@ -30,14 +30,6 @@ cl_int ccl_place_rect(cl_mem buffer, const void *pointer, const size_t *origin,
                       const size_t *size, size_t row_pitch, size_t slice_pitch,
                       struct ccl_place *place);
 
-static inline cl_int
-ccl_place_range(cl_mem buffer, const void *pointer, size_t offset, size_t size,
-                struct ccl_place *place)
-{
-   return ccl_place_rect(buffer, pointer, (size_t[]){offset, 0, 0},
-                         (size_t[]){size, 1, 1}, 0, 0, place);
-}
-
 /* NULL if memory ran out. */
 struct ccl_command *ccl_copy_command(struct ccl_place to, struct ccl_place from,
                                      const size_t size[3]);

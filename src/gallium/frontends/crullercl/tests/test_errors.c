@@ -97,6 +97,8 @@ test_buffers(void)
             CL_INVALID_VALUE);
    CHECK_EQ(clEnqueueFillBuffer(queue, part, data, 3, 0, 6, NO_EVENTS),
             CL_INVALID_VALUE);
+   CHECK_CL(clEnqueueReadBuffer(queue, part, CL_TRUE, 256, 0, data, NO_EVENTS));
+   CHECK_CL(clEnqueueCopyBuffer(queue, part, part, 4, 4, 0, NO_EVENTS));
    CHECK_EQ(clEnqueueUnmapMemObject(queue, part, data, NO_EVENTS),
             CL_INVALID_VALUE);
    CHECK_REFUSED(clEnqueueMapBuffer(queue, part, CL_TRUE, CL_MAP_WRITE, 0, 4,
