@@ -19,6 +19,9 @@ class Program:
     # Which of its tests make up the CTS's own quick run.
     only: str = ""
 
+    # It has one test, and its arguments name parts of that.
+    is_single: bool = False
+
 
 # The long ones are in their quick ("wimpy") modes.
 PROGRAMS = {
@@ -31,7 +34,7 @@ PROGRAMS = {
     "compiler": Program("compiler/test_compiler"),
     "computeinfo": Program("computeinfo/test_computeinfo"),
     "contractions": Program("contractions/test_contractions"),
-    "conversions": Program("conversions/test_conversions", ("-w",)),
+    "conversions": Program("conversions/test_conversions", ("-w",), is_single=True),
     "device_timer": Program("device_timer/test_device_timer"),
     "events": Program("events/test_events"),
     "geometrics": Program("geometrics/test_geometrics"),
@@ -82,7 +85,7 @@ def tests_of(build: Path, name: str) -> list[suite.Test]:
     return [
         suite.Test(
             f"cts@{name}@{test}",
-            (str(path), *program.args, test),
+            (str(path), *program.args, *([] if program.is_single else [test])),
             verdict=parse_result,
         )
         for test in re.findall(r"^\t(\w+)$", listing, re.M)
