@@ -106,7 +106,7 @@ def unit(run: Run) -> Counts:
     subprocess.run(args)
     results = [json.loads(line) for line in log.read_text().splitlines()]
     yield Counter(
-        "failed" if result["is_fail"] else "passed"
+        "passed" if result["result"] in ("OK", "EXPECTEDFAIL") else "failed"
         for result in results
         if result["result"] != "SKIP"
     )
