@@ -92,6 +92,14 @@ compile_ir(struct gen_shader *shader, void *mem_ctx, char **dump)
    gen_simplify_branches(shader);
    gen_outline(shader);
    gen_emit(shader, mem_ctx, !CRULLER_DEBUG(NOCOMPACT), should_validate());
+
+   if (!shader->error && CRULLER_DEBUG(ASM)) {
+      const struct cruller_code *code = &shader->kernel->code;
+
+      fprintf(stderr, "// kernel %s, SIMD%u\n", shader->kernel->name,
+              shader->simd_width);
+      isa_disassemble(shader->isa, code->data, code->size, stderr);
+   }
 }
 
 bool
