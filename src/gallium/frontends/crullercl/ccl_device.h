@@ -70,6 +70,9 @@ struct _cl_context {
 
    /* An event has ended, or a queue has work for those who wait on it. */
    struct u_cnd_monotonic changed;
+
+   /* Those whose status the application has yet to set. */
+   unsigned num_open_user_events;
 };
 
 /* NULL stands for the first platform. Returns NULL for a bad handle. */

@@ -59,6 +59,11 @@ clCreateUserEvent(cl_context context, cl_int *error_out)
       return ccl_fail(CL_INVALID_CONTEXT, error_out);
 
    cl_event event = ccl_event_create(context, NULL, CL_COMMAND_USER);
+   if (event) {
+      mtx_lock(&context->lock);
+      context->num_open_user_events++;
+      mtx_unlock(&context->lock);
+   }
    return ccl_return(event, event ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY,
                      error_out);
 }
@@ -75,8 +80,10 @@ clSetUserEventStatus(cl_event event, cl_int status)
    ccl_hold(event);
    mtx_lock(&event->context->lock);
    bool was_set = event->status <= CL_COMPLETE;
-   if (!was_set)
+   if (!was_set) {
+      event->context->num_open_user_events--;
       ccl_event_set_status(event, status);
+   }
    mtx_unlock(&event->context->lock);
    ccl_drop(event);
 

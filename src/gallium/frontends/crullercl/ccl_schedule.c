@@ -473,9 +473,12 @@ throttle(cl_command_queue queue)
    struct timespec deadline;
    timespec_from_nsec(&deadline, os_time_get_nano() + MAX_THROTTLE_NS);
 
-   /* With nothing flushed, commands wait for an event that is not ours. */
+   /* With nothing flushed, commands wait for another queue, which will catch
+    * up, or for a user event, which only the application can end.
+    */
    while (queue->unfinished_weight > MAX_UNFINISHED &&
-          (queue->retiring || !list_is_empty(&queue->flushed)) &&
+          (queue->retiring || !list_is_empty(&queue->flushed) ||
+           !queue->context->num_open_user_events) &&
           !thrd_equal(thrd_current(), queue->thread)) {
       if (u_cnd_monotonic_timedwait(&queue->context->changed,
                                     &queue->context->lock,
