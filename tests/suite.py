@@ -125,6 +125,7 @@ class Setting:
         variables = {
             "CRULLER_DEBUG": ",".join(filter(None, flags)),
             "CRULLER_SIM_COVERAGE": args.coverage,
+            "CRULLER_SIM_RULES": "strict" if self.driver in FRONTS else None,
             "CRULLER_CODE_DUMP_PATH": args.dump_code,
             "PIGLIT_SOURCE_DIR": PIGLIT,
         }

@@ -28,6 +28,7 @@ foreach run : [
       cruller_run,
       args : ['--gpu', gpu, builtins_tests[run[1]], run[2]],
       suite : gpu in run[3] ? 'builtins' : ['builtins', 'full'],
+      env : {'CRULLER_SIM_RULES' : 'strict'},
       timeout : 900,
     )
   endforeach

@@ -473,7 +473,7 @@ bool eu_lower_quick(struct eu_builder *builder, const struct isa_inst *inst);
 /* math_box.c: a multiple of 8 lanes, in the default floating-point environment.
  */
 struct eu_math_mode {
-   bool flush, trig_exceeds_one;
+   bool flush, trig_exceeds_one, strict;
 };
 
 static inline struct eu_math_mode
@@ -482,6 +482,7 @@ eu_math_mode(const struct eu_thread *thread)
    return (struct eu_math_mode){
       .flush = !(thread->control[0] & EU_CR0_FLOAT_DENORMALS),
       .trig_exceeds_one = thread->worker->job->dispatch->gpu.trig_exceeds_one,
+      .strict = thread->worker->job->kernel->variant & EU_VARIANT_STRICT,
    };
 }
 

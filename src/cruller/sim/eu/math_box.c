@@ -23,19 +23,22 @@
  */
 #define HALF_ULP 0x1.fp-26
 
-/* Documented as 3 ULP each (EU p.192-193). NEO's and Beignet's builtins, which
- * passed the CTS, need rsqrt within 2 ULP and exp2 within 1.
+/* The documented errors are 3 ULP for rsq and exp, and 0.0008 for the sine and
+ * cosine (EU p.192-194). Strict mode has those. NEO's and Beignet's builtins
+ * use these functions bare where OpenCL allows less, so otherwise they do
+ * better.
  */
-#define RSQ_ERROR (3 * HALF_ULP)
-#define EXP_ERROR HALF_ULP
+struct errors {
+   double rsq, exp, trig;
+};
+
+static const struct errors documented = {5 * HALF_ULP, 5 * HALF_ULP, 0.00079};
+static const struct errors relied_on = {3 * HALF_ULP, HALF_ULP, 0x1p-12};
 
 /* Absolute from 0.5 to 2 and relative elsewhere; with the final rounding,
  * within the documented 2^-21.
  */
 #define LOG_ERROR 0x1.8p-22
-
-/* Documented as 0.0008; NEO's relaxed builtins need 2^-11. */
-#define TRIG_ERROR 0x1p-12
 
 /* The largest cosine seen before Kaby Lake (Mesa's trig workaround). */
 #define TRIG_OVERSHOOT 1.000027f
@@ -72,15 +75,15 @@ square_root(float x)
 }
 
 static ALWAYS_INLINE float
-inverse_root(float x)
+inverse_root(float x, double most)
 {
-   const double error = fui(x) & 0x7fffff ? noise(x) * RSQ_ERROR : 0;
+   const double error = fui(x) & 0x7fffff ? noise(x) * most : 0;
 
    return (float)((1 + error) / sqrt((double)x));
 }
 
 static ALWAYS_INLINE float
-exponential(float x)
+exponential(float x, double most)
 {
    const float above = x < -160 ? -160 : x;
    const double clamped = above > 160 ? 160 : above;
@@ -95,7 +98,7 @@ exponential(float x)
                           t * (1. / 120 + t * (1. / 720 + t * (1. / 5040 +
                                                                t / 40320)))))));
 
-   return (float)(series * (1 + noise(x) * EXP_ERROR) *
+   return (float)(series * (1 + noise(x) * most) *
                   uid((dui(shifted) + 1023) << 52));
 }
 
@@ -124,7 +127,7 @@ logarithm(float x)
 
 /* `phase` is in half turns. */
 static ALWAYS_INLINE float
-sine(float x, double phase, float limit)
+sine(float x, double phase, float limit, double most)
 {
    /* Far out, nothing is promised but the range. */
    const float near = fabsf(x) > 0x1p40f ? x * 0 : x;
@@ -134,7 +137,7 @@ sine(float x, double phase, float limit)
    const double series =
       t * (1 - z * (1. / 6 - z * (1. / 120 - z * (1. / 5040 - z / 362880))));
    const float moved =
-      (float)(uid(dui(series) ^ dui(shifted) << 63) + noise(x) * TRIG_ERROR);
+      (float)(uid(dui(series) ^ dui(shifted) << 63) + noise(x) * most);
    const float above = moved < -limit ? -limit : moved;
    const float at_zero = phase == 0 ? x : 1;
 
@@ -148,6 +151,7 @@ run_eight(enum isa_math function, struct eu_math_mode mode,
 {
    const uint32_t smallest = mode.flush ? 0x00800000 : 0;
    const float limit = mode.trig_exceeds_one ? TRIG_OVERSHOOT : 1;
+   const struct errors most = mode.strict ? documented : relied_on;
 
 #define EACH_LANE(expression)                                                  \
    for (unsigned i = 0; i < 8; i++) {                                          \
@@ -163,19 +167,19 @@ run_eight(enum isa_math function, struct eu_math_mode mode,
    case ISA_MATH_LOG:
       EACH_LANE(logarithm(a));
    case ISA_MATH_EXP:
-      EACH_LANE(exponential(a));
+      EACH_LANE(exponential(a, most.exp));
    case ISA_MATH_SQRT:
       EACH_LANE(square_root(a));
    case ISA_MATH_RSQ:
-      EACH_LANE(inverse_root(a));
+      EACH_LANE(inverse_root(a, most.rsq));
    case ISA_MATH_SIN:
-      EACH_LANE(sine(a, 0, limit));
+      EACH_LANE(sine(a, 0, limit, most.trig));
    case ISA_MATH_COS:
-      EACH_LANE(sine(a, 0.5, limit));
+      EACH_LANE(sine(a, 0.5, limit, most.trig));
    case ISA_MATH_FDIV:
       EACH_LANE(a * flush(inverse(b), smallest));
    default:
-      EACH_LANE(exponential(b * logarithm(fabsf(a))));
+      EACH_LANE(exponential(b * logarithm(fabsf(a)), most.exp));
    }
 }
 

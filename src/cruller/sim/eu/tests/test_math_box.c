@@ -15,10 +15,12 @@
 
 #include "../eu_private.h"
 
+static bool strict;
+
 static float
 box(enum isa_math function, float x, float y, bool old_trig)
 {
-   const struct eu_math_mode mode = {true, old_trig};
+   const struct eu_math_mode mode = {true, old_trig, strict};
    float xs[8] = {x}, ys[8] = {y}, results[8];
 
    eu_math_box(function, mode, 8, xs, ys, results);
@@ -52,6 +54,7 @@ test_bounds(void)
       double (*exact)(double);
       float low, high;
       double least, most;
+      bool strict;
    } cases[] = {
       {ISA_MATH_INV, ULPS, inverse, 1e-30f, 1e30f, 0.8, 1},
       {ISA_MATH_SQRT, ULPS, sqrt, 1e-30f, 1e30f, 0.8, 1},
@@ -63,12 +66,17 @@ test_bounds(void)
       {ISA_MATH_LOG, RELATIVE, log2, 1e-37f, 0.5f, 0x1p-22, 0x1p-21},
       {ISA_MATH_SIN, ABSOLUTE, sin, 1e-3f, 314, 0x1p-13, 0x1p-11},
       {ISA_MATH_COS, ABSOLUTE, cos, -1e-3f, -314, 0x1p-13, 0x1p-11},
+      {ISA_MATH_RSQ, ULPS, inverse_root, 1e-30f, 1e30f, 2.5, 3, true},
+      {ISA_MATH_EXP, ULPS, exp2, 1e-3f, 127, 2.5, 3, true},
+      {ISA_MATH_SIN, ABSOLUTE, sin, 1e-3f, 314, 0.0007, 0.0008, true},
    };
    uint64_t seed = 3;
 
    for (unsigned c = 0; c < ARRAY_SIZE(cases); c++) {
       const uint32_t low = fui(cases[c].low), high = fui(cases[c].high);
       double worst = 0;
+
+      strict = cases[c].strict;
 
       for (unsigned i = 0; i < 100000; i++) {
          const float x = uif(low + test_random(&seed) % (high - low));
@@ -85,6 +93,8 @@ test_bounds(void)
       CHECK_MSG(worst >= cases[c].least && worst <= cases[c].most,
                 "case %u: the worst error is %g", c, worst);
    }
+
+   strict = false;
 }
 
 /* From the tables of the Ivy Bridge PRM, volume 4 part 3, p.192-194. */
