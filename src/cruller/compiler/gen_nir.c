@@ -128,23 +128,71 @@ gen_nir_gather_usage(nir_shader *nir)
    return usage;
 }
 
-/* Operations for which Gen has a shorter sequence than NIR's own. */
+/* NIR's own lowering scales by fexp2, which the math box need not get exact. */
+static nir_def *
+qword_to_float(nir_builder *b, nir_def *x, bool is_signed)
+{
+   nir_def *size = is_signed ? nir_iabs(b, x) : x;
+   nir_def *shift =
+      nir_isub_imm(b, 32, nir_uclz(b, nir_unpack_64_2x32_split_y(b, size)));
+   nir_def *top = nir_ushr(b, size, shift);
+
+   /* The lowest bit stands for all that were shifted out. */
+   nir_def *inexact = nir_b2i32(b, nir_ine(b, nir_ishl(b, top, shift), size));
+   nir_def *rounded = nir_u2f32(b, nir_ior(b, nir_u2u32(b, top), inexact));
+   nir_def *result = nir_iadd(b, rounded, nir_ishl_imm(b, shift, 23));
+
+   return is_signed
+             ? nir_bcsel(b, nir_ilt_imm(b, x, 0), nir_fneg(b, result), result)
+             : result;
+}
+
+/* Operations for which NIR's own sequence is too long, or wrong on Gen. */
+static nir_def *
+replacement(nir_builder *b, nir_alu_instr *alu)
+{
+   switch (alu->op) {
+   case nir_op_imul24:
+   case nir_op_umul24:
+      /* OpenCL defines these only for factors that fit. */
+      return nir_imul(b, nir_ssa_for_alu_src(b, alu, 0),
+                      nir_ssa_for_alu_src(b, alu, 1));
+
+   case nir_op_usub_sat: {
+      nir_def *y = nir_ssa_for_alu_src(b, alu, 1);
+
+      return nir_isub(b, nir_umax(b, nir_ssa_for_alu_src(b, alu, 0), y), y);
+   }
+
+   case nir_op_i2f16:
+   case nir_op_i2f32:
+   case nir_op_u2f16:
+   case nir_op_u2f32:
+      if (nir_src_bit_size(alu->src[0].src) != 64 ||
+          !(b->shader->options->lower_int64_options & nir_lower_conv64))
+         return NULL;
+
+      return nir_f2fN(
+         b,
+         qword_to_float(b, nir_ssa_for_alu_src(b, alu, 0),
+                        nir_op_infos[alu->op].input_types[0] == nir_type_int),
+         alu->def.bit_size);
+
+   default:
+      return NULL;
+   }
+}
+
 static bool
 lower_alu(nir_builder *b, nir_alu_instr *alu, void *data)
 {
-   if (alu->op != nir_op_imul24 && alu->op != nir_op_umul24 &&
-       alu->op != nir_op_usub_sat)
-      return false;
-
    b->cursor = nir_before_instr(&alu->instr);
-   nir_def *x = nir_ssa_for_alu_src(b, alu, 0);
-   nir_def *y = nir_ssa_for_alu_src(b, alu, 1);
 
-   /* OpenCL defines mul24 only for factors that fit. */
-   nir_def_replace(&alu->def, alu->op == nir_op_usub_sat
-                                 ? nir_isub(b, nir_umax(b, x, y), y)
-                                 : nir_imul(b, x, y));
-   return true;
+   nir_def *value = replacement(b, alu);
+   if (value)
+      nir_def_replace(&alu->def, value);
+
+   return value;
 }
 
 /* An instruction extends its sources as it reads them, which is all that the

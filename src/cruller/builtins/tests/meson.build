@@ -16,7 +16,7 @@ endforeach
 
 # Name, program, arguments, and the GPUs on which it is a quick test.
 foreach run : [
-  ['conversions', 'conversions', [], ['skl']],
+  ['conversions', 'conversions', [], ['hsw', 'skl']],
   ['integers', 'integers', [], ['ivb', 'skl', 'icl']],
   ['math', 'math', ['2000', '1'], ['skl']],
   ['math-vectors', 'math', ['0', '8', 'fmod', 'pown', 'sincos_cosine'], ['skl']],
