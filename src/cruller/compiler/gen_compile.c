@@ -69,6 +69,9 @@ compile_ir(struct gen_shader *shader, void *mem_ctx, char **dump)
       GEN_PASS(shader, gen_opt_propagate);
 
    GEN_PASS(shader, gen_opt_dead_code);
+
+   if (!CRULLER_DEBUG(NOOPT))
+      GEN_PASS(shader, gen_opt_pieces);
    GEN_PASS(shader, gen_legalize);
    GEN_PASS(shader, gen_coalesce);
    GEN_PASS(shader, gen_split);

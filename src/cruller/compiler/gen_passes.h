@@ -11,6 +11,7 @@
 
 void gen_opt_propagate(struct gen_shader *shader);
 void gen_opt_dead_code(struct gen_shader *shader);
+void gen_opt_pieces(struct gen_shader *shader);
 void gen_legalize(struct gen_shader *shader);
 void gen_coalesce(struct gen_shader *shader);
 void gen_split(struct gen_shader *shader);

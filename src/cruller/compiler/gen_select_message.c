@@ -29,14 +29,12 @@ lane_bytes(struct gen_ref ref)
 
 /* Whether the operands already lie as the payload would have them. */
 static bool
-lie_in_order(struct gen_builder b, const struct gen_ref *refs, unsigned count,
-             unsigned bytes)
+lie_in_order(struct gen_builder b, const struct gen_ref *refs, unsigned count)
 {
-   unsigned offset = refs->offset;
-
-   if (refs->file != GEN_FILE_VALUE || offset % GEN_REG ||
-       offset + bytes > gen_value(b.shader, refs->value)->bytes)
+   if (!count || refs->file != GEN_FILE_VALUE || refs->offset % GEN_REG)
       return false;
+
+   unsigned offset = refs->offset;
 
    for (const struct gen_ref *ref = refs; ref < refs + count; ref++) {
       if (ref->file != GEN_FILE_VALUE || ref->value != refs->value ||
@@ -47,7 +45,7 @@ lie_in_order(struct gen_builder b, const struct gen_ref *refs, unsigned count,
       offset += MAX2(b.exec_size, 8) * lane_bytes(*ref);
    }
 
-   return true;
+   return offset <= gen_value(b.shader, refs->value)->bytes;
 }
 
 static struct gen_ref
@@ -61,7 +59,7 @@ build_payload(struct gen_builder b, const struct gen_ref *header,
       bytes += lanes * lane_bytes(refs[i]);
 
    *regs = bytes / GEN_REG;
-   if (!header && lie_in_order(b, refs, count, bytes))
+   if (!header && lie_in_order(b, refs, count))
       return refs[0];
 
    const struct gen_ref payload = gen_new_value(b, ISA_TYPE_UD, 4, bytes);
@@ -80,6 +78,23 @@ build_payload(struct gen_builder b, const struct gen_ref *header,
    }
 
    return payload;
+}
+
+/* A second payload spares copies if it, or the first, lies ready. */
+static unsigned
+num_in_first_payload(struct gen_builder b, const struct gen_request *request,
+                     const struct gen_ref *refs, unsigned count)
+{
+   const unsigned addresses = request->num_addresses;
+
+   if (!b.shader->isa->has_split_send)
+      return count;
+
+   const bool splits_addresses =
+      addresses > 1 && !request->message.header &&
+      !lie_in_order(b, refs + addresses, request->num_data);
+
+   return splits_addresses ? 1 : addresses;
 }
 
 static void
@@ -107,8 +122,7 @@ send_piece(struct gen_builder b, const struct gen_request *request,
    message.rlen = request->num_results * lanes *
                   isa_type_bytes(request->result_type) / GEN_REG;
 
-   const unsigned num_first =
-      b.shader->isa->has_split_send ? request->num_addresses : count;
+   const unsigned num_first = num_in_first_payload(b, request, refs, count);
    const struct gen_ref first =
       build_payload(b, message.header ? &request->header : NULL, refs,
                     num_first, &message.mlen);

@@ -21,6 +21,7 @@ libcruller_gen = static_library(
     'gen_nir_narrow.c',
     'gen_nir_width.c',
     'gen_opt_dead_code.c',
+    'gen_opt_pieces.c',
     'gen_opt_propagate.c',
     'gen_outline.c',
     'gen_places.c',

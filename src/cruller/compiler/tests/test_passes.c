@@ -64,6 +64,26 @@ test_dead_code(void)
                      "(f0) sel (16|M0) %2<4>:d %0<4>:d 0:d;" STORE_2);
 }
 
+#define TO_PAYLOADS                                                            \
+   "copy (8|M0) %1<4>:ud %0<4>:ud;copy (8|M8) %2<4>:ud %0+32<4>:ud;"
+
+static void
+test_pieces(void)
+{
+   CHECK_PASS(gen_opt_pieces, 90,
+              "mul (16|M0) %0<4>:f r2<4>:f r1<0>:f;" TO_PAYLOADS,
+              "mul (8|M0) %1<4>:f r2<4>:f r1<0>:f;"
+              "mul (8|M8) %2<4>:f r3<4>:f r1<0>:f;");
+
+   /* Another reader would have it computed twice. */
+   CHECK_PASS(gen_opt_pieces, 90,
+              "mul (16|M0) %0<4>:f r2<4>:f r1<0>:f;" TO_PAYLOADS
+              "not (16|M0) %3<4>:d %0<4>:d;",
+              "mul (16|M0) %0<4>:f r2<4>:f r1<0>:f;"
+              "mov (8|M0) %1<4>:ud %0<4>:ud;mov (8|M8) %2<4>:ud %0+32<4>:ud;"
+              "not (16|M0) %3<4>:d %0<4>:d;");
+}
+
 static void
 test_legalize(void)
 {
@@ -210,6 +230,7 @@ main(void)
 {
    test_propagate();
    test_dead_code();
+   test_pieces();
    test_legalize();
    test_split();
    test_coalesce();
