@@ -11,6 +11,8 @@
 #include "cruller/program.h"
 #include "nir.h"
 
+#define GEN_MAX_PRIVATE_BYTES_A_THREAD (64 * 1024)
+
 struct gen_nir_context {
    const struct isa_info *isa;
    struct cruller_kernel *kernel;
@@ -45,6 +47,15 @@ bool gen_nir_split_input(nir_shader *nir);
  * base is then a byte of the registers.
  */
 bool gen_nir_push_input(nir_shader *nir, const struct gen_nir_context *context);
+
+/* The lanes that are interleaved in a work-item's private memory. It is set
+ * aside for each thread of the GPU, so much of it calls for narrow threads.
+ */
+static inline unsigned
+gen_private_lanes(unsigned bytes)
+{
+   return bytes <= GEN_MAX_PRIVATE_BYTES_A_THREAD / 16 ? 16 : 8;
+}
 
 /* Leaves only accesses that one message can do. */
 bool gen_nir_lower_memory(nir_shader *nir,

@@ -7,6 +7,9 @@
  * Fits memory accesses to the data port. Private memory becomes a surface, and
  * on Gen7 global addresses become 32-bit stateless ones; then neighbouring
  * accesses are joined and the result is cut to the sizes of messages.
+ *
+ * Private memory is interleaved by dwords, so that lanes at the same offset
+ * share a cache line.
  */
 
 #include "gen_nir.h"
@@ -14,7 +17,8 @@
 #include "gen_ir.h"
 #include "nir_builder.h"
 
-#define PRIVATE_ALIGNMENT 16
+/* Joining takes time in the square of the accesses that it sees at once. */
+#define JOIN_WINDOW 256
 
 struct surfaces {
    const struct gen_nir_context *context;
@@ -38,6 +42,19 @@ surface_op(nir_intrinsic_op op)
    default:
       return nir_num_intrinsics;
    }
+}
+
+static nir_def *
+private_address(nir_builder *b, nir_def *base,
+                const nir_intrinsic_instr *access, nir_def *offset)
+{
+   nir_def *byte = nir_intrinsic_align_mul(access) >= 4
+                      ? nir_imm_int(b, nir_intrinsic_align_offset(access) % 4)
+                      : nir_iand_imm(b, offset, 3);
+   nir_def *row = nir_imul_imm(b, nir_isub(b, offset, byte),
+                               gen_private_lanes(b->shader->scratch_size));
+
+   return nir_iadd(b, base, nir_iadd(b, row, byte));
 }
 
 static bool
@@ -72,8 +89,9 @@ move_to_surface(nir_builder *b, nir_intrinsic_instr *old, void *data)
 
       if (&old->src[i] == address) {
          *src++ = nir_src_for_ssa(nir_imm_int(b, (int)binding));
-         value = is_private ? nir_iadd(b, surfaces->private_base, value)
-                            : nir_u2u32(b, value);
+         value = is_private
+                    ? private_address(b, surfaces->private_base, old, value)
+                    : nir_u2u32(b, value);
       }
 
       *src++ = nir_src_for_ssa(value);
@@ -83,8 +101,7 @@ move_to_surface(nir_builder *b, nir_intrinsic_instr *old, void *data)
    nir_intrinsic_copy_const_indices(new, old);
 
    if (is_private) {
-      const unsigned align =
-         MIN2(nir_intrinsic_align_mul(old), PRIVATE_ALIGNMENT);
+      const unsigned align = MIN2(nir_intrinsic_align_mul(old), 4);
 
       nir_intrinsic_set_align(new, align,
                               nir_intrinsic_align_offset(old) % align);
@@ -119,6 +136,43 @@ should_join(unsigned align_mul, unsigned align_offset, unsigned bit_size,
           bytes <= (nir_combined_align(align_mul, align_offset) >= 4 ? 16 : 4);
 }
 
+/* The vectoriser looks no further than a barrier. */
+static bool
+join_accesses(nir_shader *nir, nir_variable_mode modes)
+{
+   const nir_load_store_vectorize_options options = {should_join, modes};
+   struct util_dynarray barriers;
+
+   util_dynarray_init(&barriers, NULL);
+
+   nir_foreach_block(block, nir_shader_get_entrypoint(nir)) {
+      unsigned count = 0;
+
+      nir_foreach_instr(instr, block) {
+         if (instr->type != nir_instr_type_intrinsic ||
+             !nir_intrinsic_has_align_mul(nir_instr_as_intrinsic(instr)) ||
+             ++count % JOIN_WINDOW)
+            continue;
+
+         nir_builder b = nir_builder_at(nir_before_instr(instr));
+
+         util_dynarray_append(
+            &barriers, nir_intrinsic_instr *,
+            nir_barrier(&b, .memory_scope = SCOPE_DEVICE,
+                        .memory_semantics = NIR_MEMORY_ACQ_REL,
+                        .memory_modes = modes));
+      }
+   }
+
+   const bool progress = nir_opt_load_store_vectorize(nir, &options);
+
+   util_dynarray_foreach(&barriers, nir_intrinsic_instr *, barrier)
+      nir_instr_remove(&(*barrier)->instr);
+
+   util_dynarray_fini(&barriers);
+   return progress;
+}
+
 static nir_mem_access_size_align
 message_size(nir_intrinsic_op op, uint8_t bytes, uint8_t bit_size,
              uint32_t align_mul, uint32_t align_offset, bool offset_is_const,
@@ -139,27 +193,47 @@ message_size(nir_intrinsic_op op, uint8_t bytes, uint8_t bit_size,
    };
 }
 
+static nir_mem_access_size_align
+within_a_dword(nir_intrinsic_op op, uint8_t bytes, uint8_t bit_size,
+               uint32_t align_mul, uint32_t align_offset, bool offset_is_const,
+               enum gl_access_qualifier access, const void *data)
+{
+   const unsigned size = MIN3(1u << util_logbase2(bytes),
+                              nir_combined_align(align_mul, align_offset), 4);
+
+   return (nir_mem_access_size_align){
+      .num_components = 1,
+      .bit_size = size * 8,
+      .align = size,
+   };
+}
+
 bool
 gen_nir_lower_memory(nir_shader *nir, const struct gen_nir_context *context,
                      bool optimize)
 {
    const nir_variable_mode modes =
       nir_var_mem_ssbo | nir_var_mem_shared | nir_var_mem_global;
-   const nir_load_store_vectorize_options join = {should_join, modes};
+
    const nir_lower_mem_access_bit_sizes_options cut = {message_size, modes};
+   const nir_lower_mem_access_bit_sizes_options cut_private = {
+      within_a_dword, nir_var_function_temp};
    struct surfaces surfaces = {context};
 
-   nir->scratch_size = align(nir->scratch_size, PRIVATE_ALIGNMENT);
+   nir->scratch_size = align(nir->scratch_size, 4);
 
-   bool progress = nir_shader_intrinsics_pass(
-      nir, move_to_surface, nir_metadata_control_flow, &surfaces);
+   bool progress =
+      nir->scratch_size && nir_lower_mem_access_bit_sizes(nir, &cut_private);
+
+   progress |= nir_shader_intrinsics_pass(nir, move_to_surface,
+                                          nir_metadata_control_flow, &surfaces);
 
    if (!surfaces.private_base)
       nir->scratch_size = 0;
 
    if (optimize) {
       progress |= nir_opt_shrink_vectors(nir, true);
-      progress |= nir_opt_load_store_vectorize(nir, &join);
+      progress |= join_accesses(nir, modes);
    }
 
    return nir_lower_mem_access_bit_sizes(nir, &cut) | progress;

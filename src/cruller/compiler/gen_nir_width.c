@@ -22,9 +22,6 @@
  */
 #define SIMD32_SHARE(bytes) ((bytes)*3 / 4)
 
-/* Private memory is set aside for each lane of each thread of the GPU. */
-#define MAX_PRIVATE_BYTES_A_THREAD (64 * 1024)
-
 /* What an EU's other threads compute while one waits for a load. */
 #define OPERATIONS_A_LOAD 12
 
@@ -178,7 +175,7 @@ gen_nir_choose_width(nir_shader *nir, const struct gen_nir_context *context,
 
    while (widest > 8 &&
           ((size[0] && size[0] * size[1] * size[2] <= widest / 2) ||
-           nir->scratch_size * widest > MAX_PRIVATE_BYTES_A_THREAD))
+           nir->scratch_size * widest > GEN_MAX_PRIVATE_BYTES_A_THREAD))
       widest /= 2;
 
    /* The header, the pushed registers and the local IDs. */

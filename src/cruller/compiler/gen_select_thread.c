@@ -46,7 +46,9 @@ find_private_memory(struct gen_select *s)
    struct cruller_code *code = &s->shader->kernel->code;
    const struct gen_ref thread = gen_temp(b, ISA_TYPE_UD);
 
-   code->private_size = s->private_bytes * s->shader->simd_width;
+   code->private_size =
+      s->private_bytes *
+      MAX2(s->shader->simd_width, gen_private_lanes(s->private_bytes));
 
    struct gen_instr *stride =
       gen_mov(b, gen_temp(b, ISA_TYPE_UD), gen_ud(code->private_size));
@@ -80,30 +82,32 @@ gen_select_prologue(struct gen_select *s, nir_shader *nir)
       find_private_memory(s);
 }
 
-static struct gen_ref
-lane_numbers(struct gen_select *s)
-{
-   const struct gen_builder b = gen_unmasked(s->b, 8);
-   const struct gen_ref lanes = gen_new_value(b, ISA_TYPE_UW, 2, GEN_REG);
-
-   gen_mov(b, lanes, gen_imm(ISA_TYPE_UV, 0x76543210));
-   if (s->b.exec_size > 8)
-      gen_mov(b, gen_from_lane(lanes, 8), gen_imm(ISA_TYPE_UV, 0xfedcba98));
-
-   return s->b.group ? gen_alu2(s->b, ISA_OP_ADD, ISA_TYPE_UD, lanes,
-                                gen_ud(s->b.group))
-                     : gen_alu1(s->b, ISA_OP_MOV, ISA_TYPE_UD, lanes);
-}
-
-/* Each lane has its private memory in one piece. */
+/* A row has a dword for each of its lanes, and further lanes have rows of their
+ * own after the last.
+ */
 static struct gen_ref
 select_private_base(struct gen_select *s)
 {
-   const struct gen_ref offset =
-      gen_alu2(s->b, ISA_OP_MUL, ISA_TYPE_UD, gen_ud(s->private_bytes),
-               gen_retype(lane_numbers(s), ISA_TYPE_UW));
+   const struct gen_builder b = gen_unmasked(s->b, 8);
+   const unsigned row = gen_private_lanes(s->private_bytes);
+   const struct gen_ref lanes = gen_temp_strided(b, ISA_TYPE_UW, 2);
 
-   return gen_alu2(s->b, ISA_OP_ADD, ISA_TYPE_UD, offset, s->private_base);
+   gen_mov(b, lanes, gen_imm(ISA_TYPE_UV, 0x76543210));
+   const struct gen_ref scaled =
+      gen_alu2(b, ISA_OP_SHL, ISA_TYPE_UD, lanes, gen_ud(2));
+   const struct gen_ref base = gen_temp(s->b, ISA_TYPE_UD);
+
+   for (unsigned first = 0; first < s->b.exec_size; first += 8) {
+      const unsigned lane = s->b.group + first;
+      const struct gen_ref start = gen_alu2(
+         gen_unmasked(b, 1), ISA_OP_ADD, ISA_TYPE_UD, s->private_base,
+         gen_ud(lane % row * 4 + (lane - lane % row) * s->private_bytes));
+
+      gen_instr2(gen_lanes(s->b, first, 8), ISA_OP_ADD,
+                 gen_from_lane(base, first), scaled, start);
+   }
+
+   return base;
 }
 
 /* Gen7 has addresses for eight lanes. */
