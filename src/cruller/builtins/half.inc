@@ -11,19 +11,6 @@ nan(ushort code)
    return as_half((ushort)(code | 0x7e00));
 }
 
-/* The product is exact in a float. The sum is rounded to odd, so that rounding
- * it again does no harm.
- */
-BUILTIN half
-fma(half x, half y, half z)
-{
-   const float product = (float)x * y, sum = product + z;
-   const float part = sum - product;
-   const float error = (product - (sum - part)) + (z - part);
-
-   return as_float((as_uint(sum) - (error * sum < 0)) | (fabs(error) > 0));
-}
-
 BUILTIN half
 fract(half x, private half *whole)
 {

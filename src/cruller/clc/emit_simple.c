@@ -58,13 +58,6 @@ emit_operation(struct context *c)
                              c->call->args, c->builtin->num_args);
 }
 
-/* The backend works out halves in floats, which would round twice. */
-static LLVMValueRef
-emit_fma(struct context *c)
-{
-   return c->scalar == CLC_HALF ? NULL : emit_operation(c);
-}
-
 static LLVMValueRef
 emit_min_max(struct context *c, bool maximum, LLVMValueRef x, LLVMValueRef y)
 {
@@ -343,7 +336,7 @@ static const struct builtin builtins[] = {
    {"copysign", 2, FLOATS, emit_operation, {"llvm.copysign"}},
    {"fabs", 1, FLOATS, emit_operation, {"llvm.fabs"}},
    {"floor", 1, FLOATS, emit_operation, {"llvm.floor"}},
-   {"fma", 3, FLOATS, emit_fma, {"llvm.fma"}},
+   {"fma", 3, FLOATS, emit_operation, {"llvm.fma"}},
    {"fmax", 2, FLOATS, emit_max},
    {"fmin", 2, FLOATS, emit_min},
    {"mad", 3, FLOATS, emit_operation, {"llvm.fmuladd"}},

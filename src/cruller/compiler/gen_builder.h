@@ -233,14 +233,14 @@ gen_alu1(struct gen_builder b, unsigned op, enum isa_type type,
    return gen_alu2(b, op, type, src, GEN_NONE);
 }
 
-/* Moves the bits of src to a dword or qword for each lane of dst. */
+/* Moves the bits of src to dst, in a dword at least unless dst is packed. */
 static inline void
 gen_copy(struct gen_builder b, struct gen_ref dst, struct gen_ref src)
 {
    const struct isa_info *isa = b.shader->isa;
    const unsigned bytes = gen_type_bytes(src);
 
-   dst.type = gen_raw_type(isa, MAX2(bytes, 4));
+   dst.type = gen_raw_type(isa, MAX2(bytes, dst.stride == 2 ? 2 : 4));
    src.type = gen_raw_type(isa, bytes);
    gen_mov(b, dst, src)->is_copy = true;
 }

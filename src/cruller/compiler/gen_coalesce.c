@@ -53,15 +53,18 @@ struct coalesce {
    struct util_dynarray worklist;
 };
 
+/* Whether an operand of a copy is all of its value, and lies as the other does.
+ */
 static bool
 is_whole(const struct gen_shader *shader, const struct gen_instr *copy,
          const struct gen_ref *ref)
 {
-   const unsigned lane_bytes = MAX2(gen_type_bytes(*ref), 4);
+   const unsigned lane_bytes = gen_type_bytes(copy->dst);
 
    return ref->file == GEN_FILE_VALUE && ref->offset == 0 &&
           ref->stride == (copy->exec_size == 1 ? 0 : lane_bytes) &&
-          gen_value(shader, ref->value)->bytes == copy->exec_size * lane_bytes;
+          gen_value(shader, ref->value)->bytes ==
+             gen_value_size(copy->exec_size * lane_bytes);
 }
 
 static bool

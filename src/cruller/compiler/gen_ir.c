@@ -35,9 +35,7 @@ gen_shader_create(const struct isa_info *isa, struct cruller_kernel *kernel,
 unsigned
 gen_add_value(struct gen_shader *shader, unsigned bytes)
 {
-   const struct gen_value value = {
-      .bytes = bytes <= 8 ? bytes : align(bytes, GEN_REG),
-   };
+   const struct gen_value value = {.bytes = gen_value_size(bytes)};
 
    util_dynarray_append(&shader->values, struct gen_value, value);
    return gen_num_values(shader) - 1;

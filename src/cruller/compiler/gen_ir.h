@@ -11,7 +11,8 @@
  * a phi's predecessors each copy into and the phi's block copies out of. So
  * the program is in SSA form until gen_coalesce() merges values.
  *
- * A divergent value has a dword for each lane, or a qword for a 64-bit type.
+ * A divergent value has a dword for each lane, a qword for a 64-bit type, or
+ * a word if it was computed in 16 bits.
  * A uniform value is one element, written without the execution mask. No
  * instruction has more than 16 lanes: a SIMD32 thread computes two halves.
  *
@@ -326,6 +327,15 @@ gen_uses_int64(const struct isa_info *isa)
    return isa->has_int64 && !isa->strict_qword_regions;
 }
 
+/* Packed words compute at twice the rate of dwords. Gen7 would have to split
+ * most instructions that mix the two.
+ */
+static inline bool
+gen_packs_words(const struct isa_info *isa)
+{
+   return isa->has_half;
+}
+
 static inline bool
 gen_uses_dword_multiply(const struct isa_info *isa)
 {
@@ -345,6 +355,13 @@ static inline unsigned
 gen_allocatable_bytes(const struct isa_info *isa)
 {
    return GEN_FILE_BYTES - gen_staging_regs(isa) * GEN_REG;
+}
+
+/* The size of a value that holds so many bytes. */
+static inline unsigned
+gen_value_size(unsigned bytes)
+{
+   return bytes <= 8 ? bytes : align(bytes, GEN_REG);
 }
 
 struct gen_shader *gen_shader_create(const struct isa_info *isa,

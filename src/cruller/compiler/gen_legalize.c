@@ -171,9 +171,14 @@ required_stride(const struct isa_info *isa, const struct gen_instr *instr,
    const bool three_sources = isa_opcodes[instr->op].num_srcs == 3;
    unsigned stride = 0;
 
-   /* Align16 cannot replicate a qword. */
-   if (ref.stride == 0)
-      return three_sources && bytes == 8 && instr->exec_size > 1 ? 8 : 0;
+   /* Align16 cannot replicate a qword, nor on Gen8 the upper half of a dword.
+    */
+   if (ref.stride == 0) {
+      return three_sources && instr->exec_size > 1 &&
+                   (bytes == 8 || (ref.offset % 4 && isa->verx10 < 90))
+                ? bytes
+                : 0;
+   }
 
    if (three_sources || instr->op == ISA_OP_MATH)
       stride = bytes;

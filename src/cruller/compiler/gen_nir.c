@@ -21,9 +21,9 @@
 #define FLATTEN_LIMIT 8
 
 #define COMMON_OPTIONS                                                         \
-   .lower_fdiv = true, .fuse_ffma32 = true, .fuse_ffma64 = true,               \
-   .lower_flrp16 = true, .lower_flrp32 = true, .lower_flrp64 = true,           \
-   .lower_fmod = true, .lower_bitfield_extract = true,                         \
+   .lower_fdiv = true, .fuse_ffma16 = true, .fuse_ffma32 = true,               \
+   .fuse_ffma64 = true, .lower_flrp16 = true, .lower_flrp32 = true,            \
+   .lower_flrp64 = true, .lower_fmod = true, .lower_bitfield_extract = true,   \
    .lower_bitfield_insert = true, .lower_ifind_msb = true,                     \
    .lower_ufind_msb = true, .lower_uadd_carry = true,                          \
    .lower_usub_borrow = true, .lower_fisnormal = true, .lower_scmp = true,     \
@@ -195,8 +195,8 @@ lower_alu(nir_builder *b, nir_alu_instr *alu, void *data)
    return value;
 }
 
-/* An instruction extends its sources as it reads them, which is all that the
- * listed operations need. `halves` also asks for halves to be done as floats.
+/* The EU does the listed operations on short types as they are. `halves` asks
+ * for the rest of those on halves to be done as floats.
  */
 static unsigned
 widened_size(const nir_instr *instr, void *halves)
@@ -214,6 +214,18 @@ widened_size(const nir_instr *instr, void *halves)
       return 0;
 
    switch (alu->op) {
+   case nir_op_fadd:
+   case nir_op_fmul:
+   case nir_op_ffma:
+   case nir_op_fneg:
+   case nir_op_fabs:
+   case nir_op_fsat:
+   case nir_op_fmin:
+   case nir_op_fmax:
+   case nir_op_feq:
+   case nir_op_fneu:
+   case nir_op_flt:
+   case nir_op_fge:
    case nir_op_iadd:
    case nir_op_imul:
    case nir_op_ineg:

@@ -88,7 +88,10 @@ latency(const struct gen_instr *instr)
 static unsigned
 issue_cycles(const struct gen_instr *instr)
 {
-   return DIV_ROUND_UP(instr->exec_size * MAX2(gen_exec_bytes(instr), 4), 16);
+   const unsigned bytes =
+      MAX2(gen_exec_bytes(instr), gen_type_bytes(instr->dst));
+
+   return 2 * DIV_ROUND_UP(instr->exec_size * bytes, GEN_REG);
 }
 
 static unsigned

@@ -76,14 +76,39 @@ gen_select_lanes(struct gen_select *s, bool divergent, unsigned half)
    s->b.no_mask = !divergent;
 }
 
+/* Messages take dwords. */
+static bool
+is_sent(nir_def *def)
+{
+   nir_foreach_use(use, def) {
+      if (nir_src_parent_instr(use)->type == nir_instr_type_intrinsic)
+         return true;
+   }
+
+   return false;
+}
+
+struct gen_ref
+gen_select_result(const struct gen_select *s, nir_def *def,
+                  nir_alu_type base_type)
+{
+   if (def->bit_size != 8 && def->bit_size != 16)
+      return gen_temp(s->b, gen_type_for(base_type, def->bit_size));
+
+   if (def->divergent && gen_packs_words(s->isa) && !is_sent(def))
+      return gen_temp_strided(s->b, gen_type_for(base_type, 16), 2);
+
+   const bool is_half = nir_alu_type_get_base_type(base_type) == nir_type_float;
+   return gen_temp(s->b, gen_type_for(base_type, is_half ? 16 : 32));
+}
+
 static struct gen_ref
-web_of(struct gen_select *s, const nir_phi_instr *phi)
+web_of(struct gen_select *s, nir_phi_instr *phi)
 {
    struct gen_ref *web = &s->webs[phi->def.index][s->half];
 
    if (web->file == GEN_FILE_NULL) {
-      *web =
-         gen_temp(s->b, phi->def.bit_size == 64 ? ISA_TYPE_UQ : ISA_TYPE_UD);
+      *web = gen_select_result(s, &phi->def, nir_type_uint);
       gen_value(s->shader, web->value)->is_web = true;
    }
 
@@ -91,10 +116,10 @@ web_of(struct gen_select *s, const nir_phi_instr *phi)
 }
 
 static void
-select_phi(struct gen_select *s, const nir_phi_instr *phi)
+select_phi(struct gen_select *s, nir_phi_instr *phi)
 {
    const struct gen_ref web = web_of(s, phi);
-   const struct gen_ref value = gen_temp(s->b, web.type);
+   const struct gen_ref value = gen_select_result(s, &phi->def, nir_type_uint);
 
    gen_copy(s->b, value, web);
    gen_set(s, &phi->def, 0, value);

@@ -109,6 +109,12 @@ void gen_set(struct gen_select *s, const nir_def *def, unsigned component,
 /* Points the builder at one half of the lanes, or at a uniform value. */
 void gen_select_lanes(struct gen_select *s, bool divergent, unsigned half);
 
+/* A new value for a result: a dword for each lane at least, unless it is better
+ * packed.
+ */
+struct gen_ref gen_select_result(const struct gen_select *s, nir_def *def,
+                                 nir_alu_type base_type);
+
 void gen_select_alu(struct gen_select *s, nir_alu_instr *alu);
 
 /* These two return a null operand for an opcode that is not theirs. */

@@ -56,14 +56,10 @@ static const struct direct direct_ops[nir_num_opcodes] = {
    [nir_op_bitfield_reverse] = {ISA_OP_BFREV},
 };
 
-/* A short result is written as a whole dword. */
-static enum isa_type
-result_type(const nir_alu_instr *alu)
+static struct gen_ref
+new_result(const struct gen_select *s, nir_alu_instr *alu)
 {
-   const unsigned bit_size = alu->def.bit_size;
-
-   return gen_type_for(nir_op_infos[alu->op].output_type,
-                       bit_size == 1 ? 1 : MAX2(bit_size, 32));
+   return gen_select_result(s, &alu->def, nir_op_infos[alu->op].output_type);
 }
 
 /* Whether the instruction for a float operation can do its only user's work. */
@@ -84,12 +80,11 @@ absorbs_saturate(const nir_alu_instr *alu)
 }
 
 static struct gen_ref
-select_direct(struct gen_select *s, const nir_alu_instr *alu)
+select_direct(struct gen_select *s, nir_alu_instr *alu)
 {
    const struct direct direct = direct_ops[alu->op];
    struct gen_instr *instr = gen_instr2(
-      s->b, direct.op, gen_temp(s->b, result_type(alu)),
-      gen_get_alu_src(s, alu, 0),
+      s->b, direct.op, new_result(s, alu), gen_get_alu_src(s, alu, 0),
       nir_op_infos[alu->op].num_inputs > 1 ? gen_get_alu_src(s, alu, 1)
                                            : GEN_NONE);
 
@@ -100,19 +95,25 @@ select_direct(struct gen_select *s, const nir_alu_instr *alu)
 }
 
 static struct gen_ref
-select_fma(struct gen_select *s, const nir_alu_instr *alu)
+select_fma(struct gen_select *s, nir_alu_instr *alu)
 {
-   /* Gen11 aligns a three-source destination to 8 bytes. */
-   const struct gen_builder b = s->b;
-   const struct gen_ref dst = b.exec_size == 1 && !s->isa->has_align16
-                                 ? gen_temp_strided(b, result_type(alu), 8)
-                                 : gen_temp(b, result_type(alu));
+   const enum isa_type type = gen_type_for(nir_type_float, alu->def.bit_size);
+   const bool is_uniform = s->b.exec_size == 1;
+
+   /* Three sources write packed lanes. Align16 cannot mask off all but one
+    * half, and Gen11 aligns a scalar to 8 bytes.
+    */
+   const struct gen_builder b =
+      is_uniform && type == ISA_TYPE_HF ? gen_unmasked(s->b, 8) : s->b;
+   const struct gen_ref dst = gen_temp_strided(
+      b, type,
+      b.exec_size == 1 && !s->isa->has_align16 ? 8 : isa_type_bytes(type));
    struct gen_instr *mad =
       gen_instr3(b, ISA_OP_MAD, dst, gen_get_alu_src(s, alu, 2),
                  gen_get_alu_src(s, alu, 0), gen_get_alu_src(s, alu, 1));
 
    mad->saturate = absorbs_saturate(alu);
-   return dst;
+   return is_uniform ? gen_lane(dst, 0) : dst;
 }
 
 static struct gen_ref
@@ -122,7 +123,7 @@ select_bcsel(struct gen_select *s, nir_alu_instr *alu)
       s, nir_scalar_chase_alu_src(nir_get_scalar(&alu->def, 0), 0),
       alu->def.divergent);
    struct gen_instr *sel =
-      gen_instr2(s->b, ISA_OP_SEL, gen_temp(s->b, result_type(alu)),
+      gen_instr2(s->b, ISA_OP_SEL, new_result(s, alu),
                  gen_get_alu_src(s, alu, 1), gen_get_alu_src(s, alu, 2));
 
    sel->predicated = true;
@@ -134,7 +135,6 @@ select_bcsel(struct gen_select *s, nir_alu_instr *alu)
 static struct gen_ref
 select_scalar(struct gen_select *s, nir_alu_instr *alu)
 {
-   const enum isa_type type = result_type(alu);
    const struct gen_ref x = gen_get_alu_src(s, alu, 0);
    struct gen_ref result;
 
@@ -150,21 +150,21 @@ select_scalar(struct gen_select *s, nir_alu_instr *alu)
 
    case nir_op_fneg:
    case nir_op_ineg:
-      return gen_alu1(s->b, ISA_OP_MOV, type, gen_negate(x));
+      return gen_mov(s->b, new_result(s, alu), gen_negate(x))->dst;
 
    case nir_op_fabs:
    case nir_op_iabs:
-      return gen_alu1(s->b, ISA_OP_MOV, type, gen_abs(x));
+      return gen_mov(s->b, new_result(s, alu), gen_abs(x))->dst;
 
    case nir_op_fceil:
-      result = gen_alu1(s->b, ISA_OP_RNDD, type, gen_negate(x));
-      return gen_alu1(s->b, ISA_OP_MOV, type, gen_negate(result));
+      result = gen_alu1(s->b, ISA_OP_RNDD, x.type, gen_negate(x));
+      return gen_alu1(s->b, ISA_OP_MOV, x.type, gen_negate(result));
 
    case nir_op_fsat:
       if (absorbs_saturate(nir_src_as_alu_instr(alu->src[0].src)))
          return x;
 
-      result = gen_temp(s->b, type);
+      result = new_result(s, alu);
       gen_mov(s->b, result, x)->saturate = true;
       return result;
 

@@ -66,7 +66,8 @@ static struct gen_instr *
 compare(struct gen_select *s, const nir_alu_instr *alu, bool to_register)
 {
    const struct gen_ref x = gen_get_alu_src(s, alu, 0);
-   const enum isa_type type = gen_type_bytes(x) < 4 ? ISA_TYPE_D : x.type;
+   const enum isa_type type =
+      gen_type_bytes(x) < 4 && !gen_is_float(x) ? ISA_TYPE_D : x.type;
    const struct gen_ref dst =
       to_register ? gen_temp(s->b, type) : gen_null(type);
    struct gen_instr *cmp =
@@ -90,6 +91,10 @@ gen_select_comparison(struct gen_select *s, nir_alu_instr *alu)
 
    cmp->flag =
       s->half ? (unsigned)find_flag(s, contents) : take_flag(s, contents);
+   if (cmp->dst.type == ISA_TYPE_HF)
+      return gen_alu1(s->b, ISA_OP_MOV, ISA_TYPE_D,
+                      gen_retype(cmp->dst, ISA_TYPE_W));
+
    return gen_retype(cmp->dst, ISA_TYPE_D);
 }
 

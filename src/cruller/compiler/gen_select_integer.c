@@ -115,7 +115,12 @@ gen_select_integer(struct gen_select *s, nir_alu_instr *alu)
 
    switch (alu->op) {
    case nir_op_imul:
-      return multiply(s, x, y);
+      if (alu->def.bit_size == 32)
+         return multiply(s, x, y);
+
+      return gen_instr2(b, ISA_OP_MUL,
+                        gen_select_result(s, &alu->def, nir_type_int), x, y)
+         ->dst;
 
    case nir_op_umul_32x16:
       return multiply(s, x, gen_retype(y, ISA_TYPE_UW));

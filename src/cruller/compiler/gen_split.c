@@ -12,9 +12,10 @@
 #include "gen_passes.h"
 
 static bool
-has_type(const struct gen_instr *instr, enum isa_type type)
+converts_half(const struct gen_instr *instr)
 {
-   return instr->dst.type == type || instr->src[0].type == type;
+   return (instr->dst.type == ISA_TYPE_HF) !=
+          (instr->src[0].type == ISA_TYPE_HF);
 }
 
 static unsigned
@@ -26,7 +27,7 @@ opcode_limit(const struct isa_info *isa, const struct gen_instr *instr)
    if (bytes == 8)
       return isa->doubles_count_twice ? 4 : 8;
 
-   if (has_type(instr, ISA_TYPE_HF) ||
+   if (converts_half(instr) ||
        (instr->op == ISA_OP_MATH && !gen_is_float(instr->dst)))
       return 8;
 
