@@ -13,6 +13,7 @@
 #include <math.h>
 
 #include "internal.h"
+#include "util/rounding.h"
 
 #define FRACTION_BITS 8
 #define ONE           (1 << FRACTION_BITS)
@@ -150,87 +151,137 @@ apply_mode(enum sim_address_mode mode, int64_t index, int64_t size)
    }
 }
 
-/* The two texels along one axis, and the weight of the second. */
-struct span {
-   int32_t index[2];
-   unsigned weight;
+/* The two texels along each axis, and the weight of the second. */
+struct spans {
+   struct sim_places ends[2];
+   unsigned weight[3][SIM_MAX_LANES];
+
+   /* The lanes that have any weight. */
+   uint32_t blended;
 };
 
-static struct span
-find_span(const struct sim_send *send, const struct sim_sampler *sampler,
-          unsigned axis, float coordinate)
+static int64_t
+round_down(double value)
 {
+   const int64_t truncated = (int64_t)value;
+   return truncated - ((double)truncated > value);
+}
+
+static void
+find_spans(const struct sim_send *send, const struct sim_sampler *sampler,
+           uint32_t lanes, unsigned axis, const uint32_t *coordinates,
+           struct spans *spans)
+{
+   const enum sim_address_mode mode = sampler->modes[axis];
    const uint32_t size = send->surface->extent[axis];
+   const float scale = sampler->unnormalized ? 1 : (float)size;
+   const double rounding = sampler->rounds[axis] ? 0.5 : 0;
 
    /* Through Gen9, the sign of a tiny coordinate is lost. */
-   if (isnan(coordinate) ||
-       (send->verx10 <= 90 && fabsf(coordinate) < 0x1p-20f))
-      coordinate = 0;
-   if (!sampler->unnormalized)
-      coordinate *= (float)size;
+   const float tiny = send->verx10 <= 90 ? 0x1p-20f : 0;
 
-   const double scaled = (double)CLAMP(coordinate, -FAR, FAR) * ONE;
-   int64_t fixed =
-      (int64_t)floor(sampler->rounds[axis] ? scaled + 0.5 : scaled);
-   if (sampler->linear)
-      fixed -= ONE / 2;
+   u_foreach_bit(lane, lanes) {
+      const float given = uif(coordinates[lane]);
+      const float coordinate = fabsf(given) >= tiny ? given * scale : 0;
+      const int64_t fixed =
+         round_down((double)CLAMP(coordinate, -FAR, FAR) * ONE + rounding) -
+         (sampler->linear ? ONE / 2 : 0);
+      const int64_t first = fixed >> FRACTION_BITS;
 
-   const int64_t first = fixed >> FRACTION_BITS;
-   return (struct span){
-      .index = {apply_mode(sampler->modes[axis], first, size),
-                apply_mode(sampler->modes[axis], first + 1, size)},
-      .weight = sampler->linear ? fixed & (ONE - 1) : 0,
-   };
+      spans->ends[0].index[axis][lane] = apply_mode(mode, first, size);
+      if (sampler->linear && fixed % ONE) {
+         spans->ends[1].index[axis][lane] = apply_mode(mode, first + 1, size);
+         spans->weight[axis][lane] = fixed & (ONE - 1);
+         spans->blended |= 1u << lane;
+      }
+   }
 }
 
 static bool
 fetch(const struct sim_send *send, const struct sim_sampler *sampler,
-      const struct span spans[3], unsigned corner, union sim_color *color)
+      uint32_t lanes, const struct sim_places *places, union sim_lanes *colors)
 {
-   const int32_t at[3] = {
-      spans[0].index[corner & 1],
-      spans[1].index[corner >> 1 & 1],
-      spans[2].index[corner >> 2],
-   };
+   uint32_t outside = 0;
+   union sim_color border = {0};
 
-   return (at[0] | at[1] | at[2]) < 0 ? border_color(send, sampler, color)
-                                      : sim_texel_read(send, at, color);
+   u_foreach_bit(lane, lanes) {
+      const int32_t signs = places->index[0][lane] | places->index[1][lane] |
+                            places->index[2][lane];
+      outside |= (signs < 0) << lane;
+   }
+
+   if (!sim_texels_read(send, lanes, places, colors) ||
+       (outside && !border_color(send, sampler, &border)))
+      return false;
+   u_foreach_bit(lane, outside)
+      sim_lanes_set(colors, lane, border);
+   return true;
+}
+
+/* The colours come in as those of the first corner. */
+static bool
+blend(const struct sim_send *send, const struct sim_sampler *sampler,
+      unsigned axes, const struct spans *spans, union sim_lanes *colors)
+{
+   double sums[4][SIM_MAX_LANES] = {0};
+
+   for (unsigned corner = 0; corner < 1u << axes; corner++) {
+      struct sim_places places;
+      double weights[SIM_MAX_LANES];
+      union sim_lanes texels = *colors;
+      uint32_t lanes = 0;
+
+      for (unsigned i = 0; i < 3; i++) {
+         memcpy(places.index[i], spans->ends[corner >> i & 1].index[i],
+                sizeof(places.index[i]));
+      }
+      u_foreach_bit(lane, spans->blended) {
+         unsigned product = 1;
+
+         for (unsigned i = 0; i < 3; i++) {
+            product *= corner >> i & 1 ? spans->weight[i][lane]
+                                       : ONE - spans->weight[i][lane];
+         }
+         weights[lane] = product / (double)(ONE * ONE * ONE);
+         lanes |= (product != 0) << lane;
+      }
+
+      if (corner && !fetch(send, sampler, lanes, &places, &texels))
+         return false;
+      u_foreach_bit(lane, lanes) {
+         for (unsigned i = 0; i < 4; i++)
+            sums[i][lane] += weights[lane] * texels.f[i][lane];
+      }
+   }
+
+   u_foreach_bit(lane, spans->blended) {
+      for (unsigned i = 0; i < 4; i++)
+         colors->f[i][lane] = (float)sums[i][lane];
+   }
+   return true;
 }
 
 bool
 sim_filter(const struct sim_send *send, const struct sim_sampler *sampler,
-           const float coordinates[3], union sim_color *color)
+           uint32_t lanes, const uint32_t *const coordinates[3],
+           union sim_lanes *colors)
 {
    const struct sim_surface *surface = send->surface;
    const unsigned axes = surface->type - SIM_SURFACE_1D + 1;
-   struct span spans[3] = {0};
+   struct spans spans = {0};
 
    for (unsigned i = 0; i < axes; i++)
-      spans[i] = find_span(send, sampler, i, coordinates[i]);
+      find_spans(send, sampler, lanes, i, coordinates[i], &spans);
    if (surface->array && axes < 3) {
-      spans[axes].index[0] = (int32_t)fminf(fmaxf(rintf(coordinates[axes]), 0),
-                                            (float)surface->extent[axes] - 1);
-   }
+      const float last = (float)surface->extent[axes] - 1;
 
-   if (!spans[0].weight && !spans[1].weight && !spans[2].weight)
-      return fetch(send, sampler, spans, 0, color);
-
-   double sum[4] = {0};
-   for (unsigned corner = 0; corner < 1u << axes; corner++) {
-      double weight = 1;
-
-      for (unsigned i = 0; i < axes; i++) {
-         weight *= (corner >> i & 1 ? spans[i].weight : ONE - spans[i].weight) /
-                   (double)ONE;
+      u_foreach_bit(lane, lanes) {
+         const float layer = uif(coordinates[axes][lane]);
+         spans.ends[0].index[axes][lane] =
+            (int32_t)_mesa_lroundevenf(CLAMP(layer, 0, last));
       }
-      if (weight == 0)
-         continue;
-      if (!fetch(send, sampler, spans, corner, color))
-         return false;
-      for (unsigned i = 0; i < 4; i++)
-         sum[i] += weight * color->f[i];
    }
-   for (unsigned i = 0; i < 4; i++)
-      color->f[i] = (float)sum[i];
-   return true;
+
+   return fetch(send, sampler, lanes, &spans.ends[0], colors) &&
+          (!spans.blended || blend(send, sampler, axes, &spans, colors));
 }

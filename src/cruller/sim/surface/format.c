@@ -13,6 +13,7 @@
 #include <string.h>
 
 #include "util/half_float.h"
+#include "util/rounding.h"
 #include "util/u_math.h"
 
 #define NEVER 255
@@ -126,94 +127,147 @@ channel_number(const struct sim_format *format, unsigned index)
              : format->number;
 }
 
-static uint32_t
-decode(enum sim_number number, unsigned bits, uint32_t value)
+/* The choice is made outside these loops, so that they become vector code. */
+#define EACH_LANE(expression)                                                  \
+   for (unsigned lane = 0; lane < SIM_MAX_LANES; lane++) {                     \
+      const uint32_t value = values[lane];                                     \
+      values[lane] = (expression);                                             \
+   }
+
+static float
+from_srgb(double c)
 {
-   switch (number) {
-   case SIM_UNORM:
-      return fui((float)value / (float)u_uintN_max(bits));
-   case SIM_SNORM:
-      return fui(
-         MAX2((float)util_sign_extend(value, bits) / (float)u_intN_max(bits),
-              -1.0f));
-   case SIM_SRGB: {
-      const double c = value / 255.0;
-      return fui(
-         (float)(c <= 0.04045 ? c / 12.92 : pow((c + 0.055) / 1.055, 2.4)));
-   }
-   case SIM_FLOAT:
-      return bits == 16 ? fui(_mesa_half_to_float_slow(value)) : value;
-   case SIM_SINT:
-      return util_sign_extend(value, bits);
-   default:
-      return value;
-   }
+   return (float)(c <= 0.04045 ? c / 12.92 : pow((c + 0.055) / 1.055, 2.4));
+}
+
+static double
+to_srgb(double c)
+{
+   return c <= 0.0031308 ? c * 12.92 : 1.055 * pow(c, 1 / 2.4) - 0.055;
+}
+
+static void
+decode(enum sim_number number, unsigned bits, uint32_t values[SIM_MAX_LANES])
+{
+   const unsigned unused = 32 - bits;
+   const float unorm_one = (float)u_uintN_max(bits);
+   const float snorm_one = (float)u_intN_max(bits);
+
+   if (number == SIM_SNORM || number == SIM_SINT)
+      EACH_LANE((int32_t)(value << unused) >> unused)
+
+   if (number == SIM_UNORM)
+      EACH_LANE(fui((float)(int32_t)value / unorm_one))
+   else if (number == SIM_SNORM)
+      EACH_LANE(fui(MAX2((float)(int32_t)value, -snorm_one) / snorm_one))
+   else if (number == SIM_SRGB)
+      EACH_LANE(fui(from_srgb(value / 255.0)))
+   else if (number == SIM_FLOAT && bits == 16)
+      EACH_LANE(fui(_mesa_half_to_float_slow(value)))
 }
 
 static uint32_t
-normalize(double value, double low, uint64_t scale)
+normalize(double value, double low, double scale)
 {
-   return isnan(value) ? 0 : llrint(CLAMP(value, low, 1.0) * (double)scale);
+   return isnan(value) ? 0 : _mesa_lroundeven(CLAMP(value, low, 1.0) * scale);
 }
 
-static uint32_t
-encode(enum sim_number number, unsigned bits, uint32_t value)
+static void
+encode(enum sim_number number, unsigned bits, uint32_t values[SIM_MAX_LANES])
 {
-   const double c = uif(value);
+   const uint32_t most = u_uintN_max(bits);
+   const int32_t highest = (int32_t)(most / 2), lowest = -highest - 1;
 
-   switch (number) {
-   case SIM_UNORM:
-      return normalize(c, 0, u_uintN_max(bits));
-   case SIM_SNORM:
-      return normalize(c, -1, u_intN_max(bits));
-   case SIM_SRGB:
-      return normalize(
-         c <= 0.0031308 ? c * 12.92 : 1.055 * pow(c, 1 / 2.4) - 0.055, 0, 255);
-   case SIM_FLOAT:
-      return bits == 16 ? _mesa_float_to_half_slow(uif(value)) : value;
-   case SIM_SINT:
-      return CLAMP((int32_t)value, u_intN_min(bits), u_intN_max(bits));
-   default:
-      return MIN2(value, u_uintN_max(bits));
-   }
+   if (number == SIM_UNORM)
+      EACH_LANE(normalize(uif(value), 0, most))
+   else if (number == SIM_SNORM)
+      EACH_LANE(normalize(uif(value), -1, highest))
+   else if (number == SIM_SRGB)
+      EACH_LANE(normalize(to_srgb(uif(value)), 0, most))
+   else if (number == SIM_SINT)
+      EACH_LANE(CLAMP((int32_t)value, lowest, highest))
+   else if (number == SIM_UINT)
+      EACH_LANE(MIN2(value, most))
+   else if (bits == 16)
+      EACH_LANE(_mesa_float_to_half_slow(uif(value)))
 }
 
 /* No channel crosses from one dword into the next. */
+void
+sim_format_unpack_lanes(const struct sim_format *format,
+                        const union sim_lanes *restrict texels,
+                        union sim_lanes *restrict colors)
+{
+   const uint32_t one = sim_format_is_integer(format) ? 1 : fui(1);
+
+   for (unsigned lane = 0; lane < SIM_MAX_LANES; lane++)
+      sim_lanes_set(colors, lane, (union sim_color){.u[3] = one});
+
+   for (unsigned i = 0, at = 0; format->channels[i]; at += format->bits[i++]) {
+      const uint32_t ones = BITFIELD_MASK(format->bits[i]);
+      uint32_t values[SIM_MAX_LANES];
+
+      for (unsigned lane = 0; lane < SIM_MAX_LANES; lane++)
+         values[lane] = texels->u[at / 32][lane] >> at % 32 & ones;
+      decode(channel_number(format, i), format->bits[i], values);
+
+      u_foreach_bit(c, channel_mask(format->channels[i]))
+         memcpy(colors->u[c], values, sizeof(values));
+   }
+}
+
+void
+sim_format_pack_lanes(const struct sim_format *format,
+                      const union sim_lanes *restrict colors,
+                      union sim_lanes *restrict texels)
+{
+   *texels = (union sim_lanes){0};
+
+   for (unsigned i = 0, at = 0; format->channels[i]; at += format->bits[i++]) {
+      const uint32_t ones = BITFIELD_MASK(format->bits[i]);
+      const int mask = (int)channel_mask(format->channels[i]);
+      uint32_t values[SIM_MAX_LANES];
+
+      if (!mask)
+         continue;
+
+      memcpy(values, colors->u[ffs(mask) - 1], sizeof(values));
+      encode(channel_number(format, i), format->bits[i], values);
+      for (unsigned lane = 0; lane < SIM_MAX_LANES; lane++)
+         texels->u[at / 32][lane] |= (values[lane] & ones) << at % 32;
+   }
+}
+
+static union sim_color
+first_lane(const union sim_lanes *lanes)
+{
+   return (union sim_color){
+      .u = {lanes->u[0][0], lanes->u[1][0], lanes->u[2][0], lanes->u[3][0]},
+   };
+}
+
 union sim_color
 sim_format_unpack(const struct sim_format *format,
                   const uint8_t bytes[SIM_MAX_TEXEL_BYTES])
 {
-   union sim_color color = {.u[3] = sim_format_is_integer(format) ? 1 : fui(1)};
-   uint32_t dwords[4];
+   union sim_lanes texels = {0}, colors;
+   union sim_color texel;
 
-   memcpy(dwords, bytes, sizeof(dwords));
-   for (unsigned i = 0, at = 0; format->channels[i]; at += format->bits[i++]) {
-      const unsigned bits = format->bits[i];
-      const uint32_t value =
-         decode(channel_number(format, i), bits,
-                dwords[at / 32] >> at % 32 & BITFIELD_MASK(bits));
-
-      u_foreach_bit(c, channel_mask(format->channels[i]))
-         color.u[c] = value;
-   }
-   return color;
+   memcpy(&texel, bytes, sizeof(texel));
+   sim_lanes_set(&texels, 0, texel);
+   sim_format_unpack_lanes(format, &texels, &colors);
+   return first_lane(&colors);
 }
 
 void
 sim_format_pack(const struct sim_format *format, union sim_color color,
                 uint8_t bytes[SIM_MAX_TEXEL_BYTES])
 {
-   uint32_t dwords[4] = {0};
+   union sim_lanes colors = {0}, texels;
 
-   for (unsigned i = 0, at = 0; format->channels[i]; at += format->bits[i++]) {
-      const unsigned bits = format->bits[i];
-      const int mask = (int)channel_mask(format->channels[i]);
+   sim_lanes_set(&colors, 0, color);
+   sim_format_pack_lanes(format, &colors, &texels);
 
-      if (mask) {
-         const uint32_t value =
-            encode(channel_number(format, i), bits, color.u[ffs(mask) - 1]);
-         dwords[at / 32] |= (value & BITFIELD_MASK(bits)) << at % 32;
-      }
-   }
-   memcpy(bytes, dwords, sizeof(dwords));
+   const union sim_color texel = first_lane(&texels);
+   memcpy(bytes, &texel, sizeof(texel));
 }

@@ -14,6 +14,7 @@
 
 #define SIM_FORMAT_RAW      0x1ff
 #define SIM_MAX_TEXEL_BYTES 16
+#define SIM_MAX_LANES       16
 
 enum sim_number {
    SIM_UNORM,
@@ -44,6 +45,19 @@ union sim_color {
    int32_t i[4];
 };
 
+/* Four dwords for each lane of a message: channels, or a texel's bytes. */
+union sim_lanes {
+   float f[4][SIM_MAX_LANES];
+   uint32_t u[4][SIM_MAX_LANES];
+};
+
+static inline void
+sim_lanes_set(union sim_lanes *lanes, unsigned lane, union sim_color color)
+{
+   for (unsigned i = 0; i < 4; i++)
+      lanes->u[i][lane] = color.u[i];
+}
+
 /* NULL if it is unknown or not simulated. */
 const struct sim_format *sim_format_find(unsigned code);
 
@@ -61,9 +75,17 @@ sim_format_is_integer(const struct sim_format *format)
 }
 
 /* A missing channel reads as zero, or as one if it is alpha. */
-union sim_color sim_format_unpack(const struct sim_format *format,
-                                  const uint8_t bytes[SIM_MAX_TEXEL_BYTES]);
+void sim_format_unpack_lanes(const struct sim_format *format,
+                             const union sim_lanes *restrict texels,
+                             union sim_lanes *restrict colors);
 
 /* Clamps to the format's range, and rounds to nearest even. */
+void sim_format_pack_lanes(const struct sim_format *format,
+                           const union sim_lanes *restrict colors,
+                           union sim_lanes *restrict texels);
+
+/* The same for one texel. */
+union sim_color sim_format_unpack(const struct sim_format *format,
+                                  const uint8_t bytes[SIM_MAX_TEXEL_BYTES]);
 void sim_format_pack(const struct sim_format *format, union sim_color color,
                      uint8_t bytes[SIM_MAX_TEXEL_BYTES]);

@@ -42,29 +42,28 @@ const struct sim_sampler *sim_bindings_sampler(struct sim_bindings *bindings,
                                                uint32_t offset,
                                                struct eu_fault *fault);
 
-static inline bool
-sim_surface_holds(const struct sim_surface *surface, const int32_t at[3])
-{
-   return (uint32_t)at[0] < surface->extent[0] &&
-          (uint32_t)at[1] < surface->extent[1] &&
-          (uint32_t)at[2] < surface->extent[2];
-}
-
 /* Copies bytes of one row, which must not cross a multiple of 16 if the surface
  * is tiled. Both coordinates count from the first texel.
  */
 bool sim_surface_copy(const struct sim_send *send, uint64_t byte, uint64_t row,
                       uint8_t *data, unsigned size, bool write);
 
+/* Each lane's texel, along U, V and R. */
+struct sim_places {
+   int32_t index[3][SIM_MAX_LANES];
+};
+
 /* Outside the surface, a read gives zeros and a write is dropped. */
-bool sim_texel_read(const struct sim_send *send, const int32_t at[3],
-                    union sim_color *color);
-bool sim_texel_write(const struct sim_send *send, const int32_t at[3],
-                     union sim_color color);
+bool sim_texels_read(const struct sim_send *send, uint32_t lanes,
+                     const struct sim_places *places, union sim_lanes *colors);
+bool sim_texels_write(const struct sim_send *send, uint32_t lanes,
+                      const struct sim_places *places,
+                      const union sim_lanes *colors);
 
 /* What the sampler returns at U, V and R, before the channel selects. */
 bool sim_filter(const struct sim_send *send, const struct sim_sampler *sampler,
-                const float coordinates[3], union sim_color *color);
+                uint32_t lanes, const uint32_t *const coordinates[3],
+                union sim_lanes *colors);
 
 bool sim_serve_sampler(const struct sim_send *send);
 bool sim_serve_typed(const struct sim_send *send);

@@ -176,21 +176,27 @@ decode_request(const struct sim_send *send, struct request *request)
 }
 
 static bool
-load(const struct sim_send *send, const struct request *request, unsigned lane,
-     union sim_color *color)
+load(const struct sim_send *send, const struct request *request, uint32_t lanes,
+     union sim_lanes *colors)
 {
    const struct sim_surface *surface = send->surface;
-   const unsigned axes =
-      surface->type == SIM_SURFACE_BUFFER ? 1 : surface->type + 1;
-   int32_t at[3] = {0};
+   const bool buffer = surface->type == SIM_SURFACE_BUFFER;
+   const unsigned axes = buffer ? 1 : surface->type + 1;
+   struct sim_places places = {0};
 
-   for (unsigned i = 0; i < axes; i++)
-      at[i] = (int32_t)(request->operands[U + i][lane] + request->offsets[i]);
-   if (surface->array && axes < 3)
-      at[axes] = (int32_t)request->operands[U + axes][lane];
-   if (request->operands[LOD][lane] && surface->type != SIM_SURFACE_BUFFER)
-      at[0] = -1;
-   return sim_texel_read(send, at, color);
+   for (unsigned i = 0; i < MIN2(axes + surface->array, 3); i++) {
+      const int32_t offset = i < axes ? request->offsets[i] : 0;
+
+      u_foreach_bit(lane, lanes) {
+         places.index[i][lane] =
+            (int32_t)(request->operands[U + i][lane] + offset);
+      }
+   }
+   u_foreach_bit(lane, buffer ? 0 : lanes) {
+      if (request->operands[LOD][lane])
+         places.index[0][lane] = -1;
+   }
+   return sim_texels_read(send, lanes, &places, colors);
 }
 
 static union sim_color
@@ -207,42 +213,49 @@ describe(const struct sim_surface *surface, uint32_t level)
    return info;
 }
 
-static union sim_color
-select_channels(const struct sim_surface *surface, union sim_color color)
+static void
+select_channels(const struct sim_surface *surface,
+                const union sim_lanes *colors, union sim_lanes *selected)
 {
-   union sim_color selected = {0};
+   const uint32_t one = sim_format_is_integer(surface->format) ? 1 : fui(1);
 
    for (unsigned i = 0; i < 4; i++) {
-      if (surface->selects[i] >= SELECT_RED)
-         selected.u[i] = color.u[surface->selects[i] - SELECT_RED];
-      else if (surface->selects[i] == SELECT_ONE)
-         selected.u[i] = sim_format_is_integer(surface->format) ? 1 : fui(1);
+      const unsigned select = surface->selects[i];
+
+      if (select >= SELECT_RED) {
+         memcpy(selected->u[i], colors->u[select - SELECT_RED],
+                sizeof(selected->u[i]));
+      } else {
+         for (unsigned lane = 0; lane < SIM_MAX_LANES; lane++)
+            selected->u[i][lane] = select == SELECT_ONE ? one : 0;
+      }
    }
-   return selected;
 }
 
 static bool
-answer_lane(const struct sim_send *send, const struct request *request,
-            unsigned lane, union sim_color *color)
+answer(const struct sim_send *send, const struct request *request,
+       uint32_t lanes, union sim_lanes *answers)
 {
-   const float coordinates[3] = {
-      uif(request->operands[U][lane]),
-      uif(request->operands[V][lane]),
-      uif(request->operands[R][lane]),
-   };
+   const struct sim_surface *surface = send->surface;
+   union sim_lanes colors;
 
-   if (!send->surface->format)
+   if (!surface->format) {
+      *answers = (union sim_lanes){0};
       return true;
+   }
    if (send->message.sampler_op == ISA_SAMPLER_RESINFO) {
-      *color = describe(send->surface, request->operands[LOD][lane]);
+      u_foreach_bit(lane, lanes) {
+         sim_lanes_set(answers, lane,
+                       describe(surface, request->operands[LOD][lane]));
+      }
       return true;
    }
 
-   if (!(request->sampler
-            ? sim_filter(send, request->sampler, coordinates, color)
-            : load(send, request, lane, color)))
+   if (!(request->sampler ? sim_filter(send, request->sampler, lanes,
+                                       &request->operands[U], &colors)
+                          : load(send, request, lanes, &colors)))
       return false;
-   *color = select_channels(send->surface, *color);
+   select_channels(surface, &colors, answers);
    return true;
 }
 
@@ -275,15 +288,16 @@ load_4x2(const struct sim_send *send)
 
    for (unsigned lane = 0; lane < SIM_REGISTER_DWORDS; lane += 4) {
       struct request request = {0};
-      union sim_color color = {0};
+      union sim_lanes answers;
 
       if (!(raw->mask >> lane & 0xf))
          continue;
       for (unsigned i = 0; i < 4; i++)
          request.operands[U + i] = raw->payload + i;
-      if (!answer_lane(send, &request, lane, &color))
+      if (!answer(send, &request, 1u << lane, &answers))
          return false;
-      memcpy(raw->reply + lane, &color, sizeof(color));
+      for (unsigned i = 0; i < 4; i++)
+         raw->reply[lane + i] = answers.u[i][lane];
    }
    return true;
 }
@@ -298,19 +312,26 @@ sim_serve_sampler(const struct sim_send *send)
       send->surface->sampled = true;
    if (send->message.simd == 2)
       return load_4x2(send);
-   if (!decode_request(send, &request))
+
+   const uint32_t all = BITFIELD_MASK(send->message.simd);
+   const uint32_t lanes = send->raw->mask & all;
+   union sim_lanes answers;
+
+   if (!decode_request(send, &request) ||
+       !answer(send, &request, lanes, &answers))
       return false;
 
-   u_foreach_bit(lane, send->raw->mask & BITFIELD_MASK(send->message.simd)) {
-      union sim_color color = {0};
+   for (unsigned i = 0; i < 4; i++) {
+      uint32_t *reply = request.replies[i];
 
-      if (!answer_lane(send, &request, lane, &color))
-         return false;
-      for (unsigned i = 0; i < 4; i++) {
-         if (request.replies[i] && send->message.half_return)
-            store_half(send, request.replies[i], lane, color.u[i]);
-         else if (request.replies[i])
-            request.replies[i][lane] = color.u[i];
+      if (reply && send->message.half_return) {
+         u_foreach_bit(lane, lanes)
+            store_half(send, reply, lane, answers.u[i][lane]);
+      } else if (reply && lanes == all) {
+         memcpy(reply, answers.u[i], send->message.simd * sizeof(*reply));
+      } else if (reply) {
+         u_foreach_bit(lane, lanes)
+            reply[lane] = answers.u[i][lane];
       }
    }
    return true;

@@ -200,9 +200,9 @@ sim_surface_decode(const struct sim_bindings *bindings,
    return decode_image(gpu, surface, fault);
 }
 
-bool
-sim_surface_copy(const struct sim_send *send, uint64_t byte, uint64_t row,
-                 uint8_t *data, unsigned size, bool write)
+static ALWAYS_INLINE bool
+copy_bytes(const struct sim_send *send, uint64_t byte, uint64_t row, void *data,
+           unsigned size, bool write)
 {
    const struct sim_surface *surface = send->surface;
    const struct eu_mapping *mapping = surface->mapping;
@@ -224,45 +224,90 @@ sim_surface_copy(const struct sim_send *send, uint64_t byte, uint64_t row,
                 : sim_memory_read(memory, address, data, size, send->fault);
 }
 
-static bool
-copy_texel(const struct sim_send *send, const int32_t at[3], uint8_t *data,
-           bool write)
+bool
+sim_surface_copy(const struct sim_send *send, uint64_t byte, uint64_t row,
+                 uint8_t *data, unsigned size, bool write)
+{
+   return copy_bytes(send, byte, row, data, size, write);
+}
+
+static ALWAYS_INLINE bool
+copy_texels_of_size(const struct sim_send *send, uint32_t lanes,
+                    const struct sim_places *places, union sim_lanes *texels,
+                    unsigned size, bool write)
 {
    const struct sim_surface *surface = send->surface;
-   uint64_t byte = 0, row = 0;
+   const uint32_t *extent = surface->extent;
+   const uint32_t *bytes = surface->byte_steps, *rows = surface->row_steps;
 
-   if (!sim_surface_holds(surface, at))
-      return true;
+   u_foreach_bit(lane, lanes) {
+      const uint64_t u = (uint32_t)places->index[0][lane],
+                     v = (uint32_t)places->index[1][lane],
+                     r = (uint32_t)places->index[2][lane];
+      uint32_t dwords[4] = {0};
 
-   for (unsigned i = 0; i < 3; i++) {
-      byte += (uint64_t)at[i] * surface->byte_steps[i];
-      row += (uint64_t)at[i] * surface->row_steps[i];
+      if (u >= extent[0] || v >= extent[1] || r >= extent[2])
+         continue;
+
+      for (unsigned i = 0; write && i * 4 < size; i++)
+         dwords[i] = texels->u[i][lane];
+      if (!copy_bytes(send, u * bytes[0] + v * bytes[1] + r * bytes[2],
+                      v * rows[1] + r * rows[2], dwords, size, write))
+         return false;
+      for (unsigned i = 0; !write && i * 4 < size; i++)
+         texels->u[i][lane] = dwords[i];
    }
-   return sim_surface_copy(send, byte, row, data,
-                           sim_format_bytes(surface->format), write);
+   return true;
+}
+
+/* A copy of a known size is one instruction. */
+static ALWAYS_INLINE bool
+copy_texels(const struct sim_send *send, uint32_t lanes,
+            const struct sim_places *places, union sim_lanes *texels,
+            bool write)
+{
+   const unsigned size = sim_format_bytes(send->surface->format);
+
+   switch (size) {
+   case 1:
+      return copy_texels_of_size(send, lanes, places, texels, 1, write);
+   case 2:
+      return copy_texels_of_size(send, lanes, places, texels, 2, write);
+   case 4:
+      return copy_texels_of_size(send, lanes, places, texels, 4, write);
+   case 8:
+      return copy_texels_of_size(send, lanes, places, texels, 8, write);
+   case 12:
+      return copy_texels_of_size(send, lanes, places, texels, 12, write);
+   default:
+      return copy_texels_of_size(send, lanes, places, texels, 16, write);
+   }
 }
 
 bool
-sim_texel_read(const struct sim_send *send, const int32_t at[3],
-               union sim_color *color)
+sim_texels_read(const struct sim_send *send, uint32_t lanes,
+                const struct sim_places *places, union sim_lanes *colors)
 {
-   const struct sim_format *format = send->surface->format;
-   uint8_t bytes[SIM_MAX_TEXEL_BYTES] = {0};
+   union sim_lanes texels = {0};
 
-   if (!copy_texel(send, at, bytes, false))
+   if (!send->surface->format) {
+      *colors = texels;
+      return true;
+   }
+   if (!copy_texels(send, lanes, places, &texels, false))
       return false;
-   *color = format ? sim_format_unpack(format, bytes) : (union sim_color){0};
+   sim_format_unpack_lanes(send->surface->format, &texels, colors);
    return true;
 }
 
 bool
-sim_texel_write(const struct sim_send *send, const int32_t at[3],
-                union sim_color color)
+sim_texels_write(const struct sim_send *send, uint32_t lanes,
+                 const struct sim_places *places, const union sim_lanes *colors)
 {
-   uint8_t bytes[SIM_MAX_TEXEL_BYTES];
+   union sim_lanes texels;
 
    if (!send->surface->format)
       return true;
-   sim_format_pack(send->surface->format, color, bytes);
-   return copy_texel(send, at, bytes, true);
+   sim_format_pack_lanes(send->surface->format, colors, &texels);
+   return copy_texels(send, lanes, places, &texels, true);
 }

@@ -66,28 +66,33 @@ sim_serve_typed(const struct sim_send *send)
                             ? 1
                             : MIN2(surface->type + 1 + surface->array, 3);
 
-   u_foreach_bit(lane, active_lanes(send)) {
-      union sim_color color = {0};
-      int32_t at[3] = {0};
-      unsigned slot = 0;
+   const uint32_t lanes = active_lanes(send);
+   struct sim_places places = {0};
+   union sim_lanes colors = {0};
+   unsigned slot = 0;
 
-      for (unsigned i = 0; i < MIN2(axes, coordinates); i++)
-         at[i] = (int32_t)addresses[i][lane];
-      if (coordinates == 4 && addresses[3][lane] &&
-          surface->type != SIM_SURFACE_BUFFER)
-         at[0] = -1;
-
-      if (write) {
-         u_foreach_bit(i, message->channels)
-            color.u[i] = addresses[coordinates + slot++][lane];
-         if (!sim_texel_write(send, at, color))
-            return false;
-      } else {
-         if (!sim_texel_read(send, at, &color))
-            return false;
-         u_foreach_bit(i, message->channels)
-            raw->reply[SIM_REGISTER_DWORDS * slot++ + lane] = color.u[i];
+   for (unsigned i = 0; i < MIN2(axes, coordinates); i++)
+      memcpy(places.index[i], addresses[i], EU_REGISTER_SIZE);
+   if (coordinates == 4 && surface->type != SIM_SURFACE_BUFFER) {
+      u_foreach_bit(lane, lanes) {
+         if (addresses[3][lane])
+            places.index[0][lane] = -1;
       }
+   }
+
+   if (write) {
+      u_foreach_bit(i, message->channels)
+         memcpy(colors.u[i], addresses[coordinates + slot++], EU_REGISTER_SIZE);
+      return sim_texels_write(send, lanes, &places, &colors);
+   }
+
+   if (!sim_texels_read(send, lanes, &places, &colors))
+      return false;
+   u_foreach_bit(i, message->channels) {
+      uint32_t *reply = raw->reply + SIM_REGISTER_DWORDS * slot++;
+
+      u_foreach_bit(lane, lanes)
+         reply[lane] = colors.u[i][lane];
    }
    return true;
 }
