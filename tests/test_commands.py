@@ -76,6 +76,11 @@ class CrullerRunTest(TestInFolder):
         self.assertEqual(stats["instructions"], json.loads(second)["instructions"])
         self.assertGreater(min(stats["sends"], stats["cycles"]), 0)
 
+    def test_the_gpus_memory_follows_the_simulated_machines(self) -> None:
+        query = ("clinfo", "--prop", "CL_DEVICE_GLOBAL_MEM_SIZE")
+        result = self.run_with("--gpu", "skl", *query, CRULLER_SIM_MEMORY="1024")
+        self.assertEqual(int(result.stdout.split()[-1]), 768 << 20)
+
     def test_exit_status_is_the_programs(self) -> None:
         for command, status in (
             (("sh", "-c", "exit 42"), 42),

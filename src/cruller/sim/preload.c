@@ -369,6 +369,16 @@ INTERPOSE(void *, mmap, void *address, size_t size, int protection, int flags,
 }
 ALIAS(mmap, mmap64);
 
+/* Drivers size the GPU's memory by the machine's. */
+INTERPOSE(long, sysconf, int name)
+{
+   if (name == _SC_PHYS_PAGES && sim_settings()->memory_mib)
+      return (long)(sim_settings()->memory_mib << 20) / getpagesize();
+
+   /* Not through dlsym(), since allocators call this as they start. */
+   return __sysconf(name);
+}
+
 /* libdrm_intel calls this, and libpciaccess would scan the host's devices. */
 INTERPOSE(int, pci_system_init, void)
 {

@@ -122,6 +122,7 @@ read_settings(void)
    settings.profile = number_variable("CRULLER_SIM_PROFILE");
    settings.host_threads = number_variable("CRULLER_SIM_THREADS");
    settings.hang_instructions = number_variable("CRULLER_SIM_HANG");
+   settings.memory_mib = number_variable("CRULLER_SIM_MEMORY");
    settings.stats = copy_variable("CRULLER_SIM_STATS");
    settings.coverage = copy_variable("CRULLER_SIM_COVERAGE");
    settings.dump = copy_variable("CRULLER_SIM_DUMP");

@@ -38,6 +38,9 @@ struct sim_settings {
    unsigned host_threads;
    uint64_t hang_instructions;
 
+   /* The machine's memory, or 0 for the host's. */
+   uint64_t memory_mib;
+
    /* Files to append to, or NULL. */
    const char *stats, *coverage, *dump;
 };
