@@ -308,6 +308,8 @@ run_job(struct eu_job *job, struct eu_counts *counts)
    if (!prepare_worker(job, 0))
       return eu_fail(job->fault, "no host memory for kernel %s", job->name);
 
+   eu_plan_start(job);
+
    const struct eu_kernel_view view = {
       .name = job->name,
       .insts = job->kernel->insts,

@@ -177,11 +177,10 @@ eu_open_window(struct eu_thread *thread, const struct eu_send *send,
        (address - before) % 4)
       return false;
 
-   thread->worker->windows[send->window] = (struct eu_window){
-      .owner = send,
+   thread->windows[send->window] = (struct eu_window){
       .host = mapping->host + inside - before,
       .start = offset - before,
-      .size = before + after,
+      .limit = before + after - send->bytes + 1,
    };
    return true;
 }

@@ -19,6 +19,7 @@
 #include <xmmintrin.h>
 
 #include "util/bitscan.h"
+#include "util/bitset.h"
 #include "util/macros.h"
 #include "util/u_dynarray.h"
 
@@ -33,8 +34,7 @@
 #define EU_GRF_BYTES    (ISA_GRF_COUNT * ISA_REG_BYTES)
 #define EU_MAX_THREADS  64
 #define EU_MAX_SURFACES 240
-#define EU_NUM_WINDOWS  256
-#define EU_NUM_TEMPS    12
+#define EU_NUM_TEMPS    16
 #define EU_ADDRESS_MASK BITFIELD64_MASK(48)
 #define EU_ACC_CHANNELS 32
 
@@ -59,8 +59,10 @@ enum eu_rounding {
    EU_ROUND_ZERO,
 };
 
-/* Every exception masked, round to nearest, denormals kept. */
-#define EU_MXCSR_DEFAULT 0x1f80u
+/* Every exception masked, round to nearest, denormals kept. The exceptions'
+ * flags are set already, since AMD's cores flush their pipeline to set one.
+ */
+#define EU_MXCSR_DEFAULT 0x1fbfu
 #define EU_MXCSR_FLUSH   0x8040u
 
 struct eu_thread;
@@ -89,7 +91,7 @@ struct eu_op {
    union {
       uint64_t imm;
       const struct eu_send *send;
-
+      const struct eu_region *region;
       const char *rule;
 
       /* In ops, and where the lanes that stay behind wait. */
@@ -153,10 +155,7 @@ struct eu_kernel {
    unsigned num_sends;
 
    /* What each new thread must find poisoned. */
-   struct eu_register_run {
-      uint8_t first, count;
-   } written[ISA_GRF_COUNT / 2];
-   unsigned num_written;
+   BITSET_DECLARE(written, ISA_GRF_COUNT);
    uint32_t scratch_extent;
 
    /* With --check: a bit for each kind of mistake, at each instruction. */
@@ -174,15 +173,18 @@ struct eu_send {
     */
    uint16_t bytes;
    uint8_t misaligned, scale;
-   uint8_t window;
+   uint32_t window;
 };
 
-/* A stretch of a surface, or of flat addresses, that is known to be mapped. */
+/* A stretch of a surface, or of flat addresses, that is known to be mapped.
+ * Each host thread has one for each send.
+ */
 struct eu_window {
-   const struct eu_send *owner;
    uint8_t *host;
    uint64_t start;
-   uint32_t size;
+
+   /* A lane's offset from the start must be below this. Zero if it is shut. */
+   uint32_t limit;
 };
 
 enum eu_thread_state {
@@ -234,6 +236,7 @@ struct eu_thread {
    /* NULL unless all of the thread's scratch space is plain memory. */
    uint8_t *scratch;
 
+   struct eu_window *windows;
    struct eu_worker *worker;
    const struct eu_kernel *kernel;
    const struct eu_op *resume;
@@ -241,8 +244,28 @@ struct eu_thread {
    bool at_barrier;
    unsigned index;
 
-   /* r0 and sr0.0 as dispatched. */
-   uint32_t header[8], position;
+   /* r0 as dispatched, without the group's ID. */
+   uint32_t header[8];
+};
+
+/* What a thread starts with in every group, by its place in the group. */
+struct eu_seat {
+   uint32_t header[8], state[4];
+   uint8_t *scratch;
+};
+
+/* What all threads of a dispatch start with. */
+struct eu_start {
+   /* The registers that the last thread may have changed: those to poison,
+    * and then those to take from the cross-thread payload.
+    */
+   uint8_t registers[ISA_GRF_COUNT];
+   unsigned num_poisoned, num_registers;
+
+   /* The first register of each part of the payload. */
+   unsigned cross_thread, per_thread;
+
+   uint32_t control, slm_size;
 };
 
 /* What the workers of one dispatch share. */
@@ -250,6 +273,7 @@ struct eu_job {
    const struct eu_dispatch *dispatch;
    const struct eu_kernel *kernel;
    struct eu_array *array;
+   struct eu_start start;
 
    char name[128];
    bool has_note;
@@ -267,9 +291,16 @@ struct eu_job {
 
 /* A host thread, and the group that it runs. */
 struct eu_worker {
-   struct eu_window windows[EU_NUM_WINDOWS];
    _Alignas(64) uint8_t slm[CRULLER_MAX_LOCAL_BYTES];
+   struct eu_seat seats[EU_MAX_THREADS];
+
+   /* The first num_bound are ready for this dispatch. */
    struct eu_thread threads[EU_MAX_THREADS];
+   unsigned num_bound;
+
+   /* One for each send, and for each thread one for each label's slot. */
+   struct eu_window *windows;
+   uint32_t *waiting;
 
    struct eu_job *job;
    unsigned index;
@@ -570,9 +601,14 @@ void eu_check_slm(const struct eu_request *request, int lane,
 /* How many threads can run at once, each with an ID of its own. */
 unsigned eu_thread_capacity(const struct eu_dispatch *dispatch);
 
-/* Once a dispatch, and then once a group. */
-void eu_bind_thread(struct eu_worker *worker, unsigned index);
-void eu_start_thread(struct eu_thread *thread);
+/* Once a dispatch, and then once for each of its workers. */
+void eu_plan_start(struct eu_job *job);
+void eu_assign_seats(struct eu_worker *worker);
+
+/* Makes threads[place] the thread of the worker's group that has this index.
+ * Places are first used in order.
+ */
+void eu_start_thread(struct eu_worker *worker, unsigned place, unsigned index);
 uint32_t eu_barrier_id_mask(const struct isa_info *isa);
 
 /* group.c: runs groups until none is left. */

@@ -23,17 +23,6 @@
 #define START_INSTRUCTIONS 20
 
 static void
-run_slice(struct eu_thread *thread)
-{
-   const struct eu_op *op = thread->resume;
-
-   thread->slice_end = thread->executed + op->inst + SLICE_INSTRUCTIONS;
-   do
-      op = op->run(thread, op);
-   while (op);
-}
-
-static void
 call_for_help(struct eu_worker *worker, uint64_t running)
 {
    const uint64_t done = worker->counts.instructions + running +
@@ -68,49 +57,98 @@ fail_at_barrier(struct eu_worker *worker, struct eu_thread *waiter)
 }
 
 /* `mxcsr` follows the host's register, which is slow to write. */
+static ALWAYS_INLINE bool
+take_turn(struct eu_thread *thread, uint32_t *mxcsr)
+{
+   const struct eu_op *op = thread->resume;
+
+   eu_switch_mxcsr(*mxcsr, thread->mxcsr);
+   thread->slice_end = thread->executed + op->inst + SLICE_INSTRUCTIONS;
+   do
+      op = op->run(thread, op);
+   while (op);
+
+   *mxcsr = thread->mxcsr;
+   return !atomic_load_explicit(&thread->worker->job->failed,
+                                memory_order_relaxed);
+}
+
+static void
+add_counts(struct eu_counts *counts, const struct eu_thread *thread)
+{
+   counts->instructions += thread->executed + thread->resume->inst;
+   counts->sends += thread->sends;
+}
+
+/* Gives each thread its first turn. Returns how many places they then hold,
+ * or -1 after a fault. `gone` counts the work of those that hold none.
+ */
+static int
+start_threads(struct eu_worker *worker, struct eu_counts *gone, uint32_t *mxcsr)
+{
+   const struct eu_dispatch *dispatch = worker->job->dispatch;
+
+   /* A thread that has ended gives its place, which is in the host's cache, to
+    * the next. The gateway and the checker look threads up by index.
+    */
+   const bool reuse = !dispatch->barrier_enable && !worker->checker;
+   int places = 0;
+
+   for (unsigned i = 0; i < dispatch->threads_per_group; i++) {
+      struct eu_thread *thread = &worker->threads[places];
+
+      eu_start_thread(worker, places, i);
+      if (!take_turn(thread, mxcsr))
+         return -1;
+
+      if (reuse && thread->run_state == EU_THREAD_ENDED)
+         add_counts(gone, thread);
+      else
+         places++;
+   }
+   return places;
+}
+
 static bool
 run_group(struct eu_worker *worker, uint32_t *mxcsr)
 {
    struct eu_job *job = worker->job;
    const struct eu_dispatch *dispatch = job->dispatch;
-   const unsigned count = dispatch->threads_per_group;
+   struct eu_counts gone = {0};
 
-   eu_poison(worker->slm, dispatch->slm_size);
+   if (dispatch->slm_size)
+      eu_poison(worker->slm, dispatch->slm_size);
    worker->at_barrier = 0;
    if (worker->checker)
       eu_check_begin_group(worker);
 
+   const int places = start_threads(worker, &gone, mxcsr);
+   if (places < 0)
+      return false;
+
    for (bool first = true;; first = false) {
       struct eu_thread *unfinished = NULL;
-      uint64_t executed = 0, sends = 0;
-      bool ran = false;
+      struct eu_counts counts = gone;
+      bool ran = first;
 
-      for (unsigned i = 0; i < count; i++) {
+      for (int i = 0; i < places; i++) {
          struct eu_thread *thread = &worker->threads[i];
 
-         if (first)
-            eu_start_thread(thread);
-
-         if (thread->run_state == EU_THREAD_READY) {
-            eu_switch_mxcsr(*mxcsr, thread->mxcsr);
-            run_slice(thread);
-            *mxcsr = thread->mxcsr;
-            ran = true;
-
-            if (atomic_load_explicit(&job->failed, memory_order_relaxed))
+         if (!first && thread->run_state == EU_THREAD_READY) {
+            if (!take_turn(thread, mxcsr))
                return false;
+            ran = true;
          }
 
          if (thread->run_state != EU_THREAD_ENDED && !unfinished)
             unfinished = thread;
-         executed += thread->executed + thread->resume->inst;
-         sends += thread->sends;
+         add_counts(&counts, thread);
       }
 
       if (!unfinished) {
-         worker->counts.threads += count;
-         worker->counts.instructions += executed;
-         worker->counts.sends += sends;
+         worker->counts.threads += dispatch->threads_per_group;
+         worker->counts.instructions += counts.instructions;
+         worker->counts.sends += counts.sends;
          return true;
       }
 
@@ -119,7 +157,7 @@ run_group(struct eu_worker *worker, uint32_t *mxcsr)
          return false;
       }
 
-      if (executed > job->hang_instructions) {
+      if (counts.instructions > job->hang_instructions) {
          eu_thread_fault(unfinished, unfinished->resume,
                          "hang: the work-group has not ended after %" PRIu64
                          " instructions",
@@ -131,7 +169,7 @@ run_group(struct eu_worker *worker, uint32_t *mxcsr)
          eu_thread_fault(unfinished, unfinished->resume, "cancelled");
          return false;
       }
-      call_for_help(worker, executed);
+      call_for_help(worker, counts.instructions);
    }
 }
 
@@ -168,31 +206,12 @@ run_groups(struct eu_worker *worker, uint64_t first, uint64_t end,
    }
 }
 
-void
-eu_work(struct eu_worker *worker)
+static void
+take_groups(struct eu_worker *worker)
 {
    struct eu_job *job = worker->job;
    const struct eu_dispatch *dispatch = job->dispatch;
-   const size_t slots = job->kernel->num_slots;
-   uint32_t *waiting =
-      calloc(slots * dispatch->threads_per_group, sizeof(*waiting));
    uint32_t mxcsr = EU_MXCSR_DEFAULT;
-
-   if (!waiting) {
-      if (!atomic_exchange(&job->failed, true))
-         eu_fail(job->fault, "no host memory for kernel %s", job->name);
-      return;
-   }
-
-   memset(worker->has_buffer, 0, sizeof(worker->has_buffer));
-   memset(worker->windows, 0,
-          MIN2(job->kernel->num_sends, EU_NUM_WINDOWS) *
-             sizeof(worker->windows[0]));
-
-   for (unsigned i = 0; i < dispatch->threads_per_group; i++) {
-      eu_bind_thread(worker, i);
-      worker->threads[i].waiting = waiting + i * slots;
-   }
 
    while (!job->failed) {
       const uint64_t first = atomic_fetch_add(&job->next_group, job->chunk);
@@ -208,7 +227,30 @@ eu_work(struct eu_worker *worker)
       run_groups(worker, first, MIN2(first + job->chunk, job->end_group),
                  &mxcsr);
    }
+}
 
-   _mm_setcsr(EU_MXCSR_DEFAULT);
-   free(waiting);
+void
+eu_work(struct eu_worker *worker)
+{
+   struct eu_job *job = worker->job;
+   const size_t slots = job->kernel->num_slots;
+
+   memset(worker->has_buffer, 0, sizeof(worker->has_buffer));
+   worker->num_bound = 0;
+   worker->windows =
+      calloc(MAX2(job->kernel->num_sends, 1), sizeof(*worker->windows));
+   worker->waiting = calloc(slots * job->dispatch->threads_per_group,
+                            sizeof(*worker->waiting));
+
+   if (worker->windows && worker->waiting) {
+      _mm_setcsr(EU_MXCSR_DEFAULT);
+      eu_assign_seats(worker);
+      take_groups(worker);
+      _mm_setcsr(EU_MXCSR_DEFAULT);
+   } else if (!atomic_exchange(&job->failed, true)) {
+      eu_fail(job->fault, "no host memory for kernel %s", job->name);
+   }
+
+   free(worker->windows);
+   free(worker->waiting);
 }

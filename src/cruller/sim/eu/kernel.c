@@ -11,7 +11,6 @@
  * rule becomes an op that faults, if a thread gets there.
  */
 
-#include "util/bitset.h"
 #include "util/ralloc.h"
 
 #include "eu_private.h"
@@ -207,24 +206,18 @@ registers_written(const struct isa_inst *inst)
 static void
 find_written_registers(struct eu_kernel *kernel)
 {
-   BITSET_DECLARE(written, ISA_GRF_COUNT) = {0};
-   unsigned first, end;
-
    for (unsigned i = 0; i < kernel->num_insts; i++) {
       const struct isa_inst *inst = &kernel->insts[i];
 
       if (inst->dst.file != ISA_FILE_GRF)
          continue;
 
-      first = inst->dst.indirect ? 0 : inst->dst.nr;
-      end = inst->dst.indirect ? UINT8_MAX : first + registers_written(inst);
-      for (unsigned r = first; r < MIN2(end, ISA_GRF_COUNT); r++)
-         BITSET_SET(written, r);
-   }
+      const unsigned first = inst->dst.indirect ? 0 : inst->dst.nr;
+      const unsigned end =
+         inst->dst.indirect ? UINT8_MAX : first + registers_written(inst);
 
-   BITSET_FOREACH_RANGE(first, end, written, ISA_GRF_COUNT) {
-      kernel->written[kernel->num_written++] =
-         (struct eu_register_run){first, end - first};
+      for (unsigned r = first; r < MIN2(end, ISA_GRF_COUNT); r++)
+         BITSET_SET(kernel->written, r);
    }
 }
 

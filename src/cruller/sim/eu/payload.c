@@ -69,13 +69,13 @@ eu_thread_capacity(const struct eu_dispatch *dispatch)
    return MIN2(count_places(&dispatch->gpu), dispatch->max_threads);
 }
 
-/* Returns the FFTID. */
+/* Returns the FFTID, and sets sr0.0. */
 static unsigned
-place_thread(struct eu_thread *thread, const struct eu_dispatch *dispatch,
-             unsigned rank)
+place_thread(struct eu_seat *seat, const struct eu_job *job, unsigned rank)
 {
+   const struct eu_dispatch *dispatch = job->dispatch;
    const struct eu_gpu *gpu = &dispatch->gpu;
-   const struct generation *gen = find_generation(thread->kernel->isa);
+   const struct generation *gen = find_generation(job->kernel->isa);
 
    /* Gen7 hands out IDs from a pool, as large as the VFE state says. */
    const unsigned place =
@@ -87,9 +87,8 @@ place_thread(struct eu_thread *thread, const struct eu_dispatch *dispatch,
    const unsigned subslice = place / per_subslice % gpu->subslices_per_slice;
    const unsigned slice = place / per_subslice / gpu->subslices_per_slice;
 
-   thread->position = slot | eu << gen->eu_shift |
-                      subslice << gen->subslice_shift |
-                      slice << gen->slice_shift;
+   seat->state[0] = slot | eu << gen->eu_shift |
+                    subslice << gen->subslice_shift | slice << gen->slice_shift;
 
    return (slice * MAX2(gen->subslices_per_slice, gpu->subslices_per_slice) +
            subslice) *
@@ -108,18 +107,19 @@ scratch_size_code(unsigned verx10, uint32_t size)
 }
 
 static void
-fill_header(struct eu_thread *thread, const struct eu_dispatch *dispatch)
+fill_header(struct eu_seat *seat, const struct eu_job *job, unsigned worker,
+            unsigned index)
 {
-   const struct isa_info *isa = thread->kernel->isa;
-   const unsigned worker = thread->worker->index;
-   const unsigned id = place_thread(
-      thread, dispatch, worker * dispatch->threads_per_group + thread->index);
+   const struct eu_dispatch *dispatch = job->dispatch;
+   const struct isa_info *isa = job->kernel->isa;
+   const unsigned id =
+      place_thread(seat, job, worker * dispatch->threads_per_group + index);
    const uint32_t slm_blocks = DIV_ROUND_UP(dispatch->slm_size, 4096);
    const uint32_t scratch =
       dispatch->scratch_size
          ? dispatch->scratch_offset + (uint64_t)id * dispatch->scratch_size
          : 0;
-   uint32_t *header = thread->header;
+   uint32_t *header = seat->header;
 
    /* The last blocks of SLM, and a URB handle. */
    header[0] = (16 - slm_blocks) % 16 << 24 | (id + 1);
@@ -139,9 +139,10 @@ fill_header(struct eu_thread *thread, const struct eu_dispatch *dispatch)
 }
 
 static uint8_t *
-find_scratch(const struct eu_thread *thread, const struct eu_dispatch *dispatch)
+find_scratch(const struct eu_seat *seat, const struct eu_job *job)
 {
-   const uint64_t start = thread->header[5] & ~1023u;
+   const struct eu_dispatch *dispatch = job->dispatch;
+   const uint64_t start = seat->header[5] & ~1023u;
    const uint64_t address = (dispatch->general.base + start) & EU_ADDRESS_MASK;
    const struct eu_mapping *mapping =
       eu_find_mapping(&dispatch->memory, address);
@@ -150,56 +151,35 @@ find_scratch(const struct eu_thread *thread, const struct eu_dispatch *dispatch)
    if (!mapping || mapping->read_only ||
        address - mapping->address + dispatch->scratch_size > mapping->size ||
        start + dispatch->scratch_size > dispatch->general.size ||
-       thread->kernel->scratch_extent > dispatch->scratch_size)
+       job->kernel->scratch_extent > dispatch->scratch_size)
       return NULL;
    return mapping->host + (address - mapping->address);
 }
 
 void
-eu_bind_thread(struct eu_worker *worker, unsigned index)
+eu_assign_seats(struct eu_worker *worker)
 {
-   const struct eu_dispatch *dispatch = worker->job->dispatch;
-   struct eu_thread *thread = &worker->threads[index];
+   const struct eu_job *job = worker->job;
+   const struct eu_dispatch *dispatch = job->dispatch;
 
-   eu_poison(thread, EU_OFFSET(active));
-   memset(eu_at(thread, EU_OFFSET(active)), 0,
-          sizeof(*thread) - EU_OFFSET(active));
+   for (unsigned i = 0; i < dispatch->threads_per_group; i++) {
+      struct eu_seat *seat = &worker->seats[i];
 
-   thread->worker = worker;
-   thread->kernel = worker->job->kernel;
-   thread->index = index;
-   thread->all = ~0u;
+      *seat = (struct eu_seat){0};
+      fill_header(seat, job, worker->index, i);
+      if (job->kernel->scratch_extent)
+         seat->scratch = find_scratch(seat, job);
 
-   /* A group is one row, which is both the first and the bottom one. */
-   thread->dispatch_mask =
-      BITFIELD_MASK(dispatch->simd_width) & dispatch->bottom_mask;
-   if (index == dispatch->threads_per_group - 1)
-      thread->dispatch_mask &= dispatch->right_mask;
+      /* Haswell leaves the SLM index for the kernel to copy. */
+      const uint32_t slm_index =
+         job->kernel->isa->verx10 == 75 ? ~seat->header[0] : seat->header[0];
 
-   fill_header(thread, dispatch);
-   if (thread->kernel->scratch_extent)
-      thread->scratch = find_scratch(thread, dispatch);
-}
+      seat->state[1] = seat->header[5] << 24 | (slm_index >> 16 & 0xf00);
 
-static void
-load_payload(struct eu_thread *thread, const struct eu_dispatch *dispatch)
-{
-   const size_t cross = (size_t)dispatch->cross_thread_length * ISA_REG_BYTES;
-   const size_t own = (size_t)dispatch->per_thread_length * ISA_REG_BYTES;
-   uint8_t *payload = thread->grf + ISA_REG_BYTES;
-
-   memcpy(thread->grf, thread->header, sizeof(thread->header));
-   eu_store32(thread->grf + 4, thread->worker->group[0]);
-   eu_store32(thread->grf + 24, thread->worker->group[1]);
-   eu_store32(thread->grf + 28, thread->worker->group[2]);
-
-   if (cross) {
-      memcpy(payload + (dispatch->per_thread_first ? own : 0),
-             dispatch->cross_thread, cross);
-   }
-   if (own) {
-      memcpy(payload + (dispatch->per_thread_first ? 0 : cross),
-             (const uint8_t *)dispatch->per_thread + thread->index * own, own);
+      /* A group is one row, which is both the first and the bottom one. */
+      seat->state[2] = seat->state[3] =
+         BITFIELD_MASK(dispatch->simd_width) & dispatch->bottom_mask &
+         (i == dispatch->threads_per_group - 1 ? dispatch->right_mask : ~0u);
    }
 }
 
@@ -220,55 +200,146 @@ first_control(const struct eu_dispatch *dispatch)
 }
 
 void
-eu_start_thread(struct eu_thread *thread)
+eu_plan_start(struct eu_job *job)
 {
-   const struct eu_dispatch *dispatch = thread->worker->job->dispatch;
-   const struct eu_kernel *kernel = thread->kernel;
+   const struct eu_dispatch *dispatch = job->dispatch;
+   const BITSET_WORD *written = job->kernel->written;
+   const unsigned cross = dispatch->cross_thread_length;
+   const unsigned own = dispatch->per_thread_length;
+   struct eu_start *start = &job->start;
+
+   start->cross_thread = 1 + (dispatch->per_thread_first ? own : 0);
+   start->per_thread = 1 + (dispatch->per_thread_first ? 0 : cross);
+
+   for (unsigned r = 1 + cross + own; r < ISA_GRF_COUNT; r++) {
+      if (BITSET_TEST(written, r))
+         start->registers[start->num_registers++] = r;
+   }
+
+   start->num_poisoned = start->num_registers;
+   for (unsigned r = start->cross_thread; r < start->cross_thread + cross;
+        r++) {
+      if (BITSET_TEST(written, r))
+         start->registers[start->num_registers++] = r;
+   }
+
+   start->control = first_control(dispatch);
+   if (dispatch->slm_partitioned && job->kernel->isa->verx10 != 75)
+      start->slm_size = dispatch->slm_size;
+}
+
+/* Sets what stays the same from thread to thread. */
+static void
+bind_thread(struct eu_worker *worker, unsigned place)
+{
+   const struct eu_job *job = worker->job;
+   const struct eu_dispatch *dispatch = job->dispatch;
+   struct eu_thread *thread = &worker->threads[place];
+
+   eu_poison(thread, EU_OFFSET(active));
+   memset(eu_at(thread, EU_OFFSET(active)), 0,
+          sizeof(*thread) - EU_OFFSET(active));
+
+   if (dispatch->cross_thread_length) {
+      memcpy(eu_at(thread, job->start.cross_thread * ISA_REG_BYTES),
+             dispatch->cross_thread,
+             (size_t)dispatch->cross_thread_length * ISA_REG_BYTES);
+   }
+
+   thread->worker = worker;
+   thread->kernel = job->kernel;
+   thread->windows = worker->windows;
+   thread->waiting = worker->waiting + (size_t)place * job->kernel->num_slots;
+   thread->all = ~0u;
+}
+
+/* A register that is stored whole can be loaded again without a stall. */
+typedef uint32_t whole_register
+   __attribute__((vector_size(ISA_REG_BYTES), aligned(1), may_alias));
+
+static ALWAYS_INLINE void
+load_registers(struct eu_thread *thread, const struct eu_seat *seat)
+{
+   const struct eu_job *job = thread->worker->job;
+   const struct eu_start *start = &job->start;
+   const uint32_t *group = thread->worker->group;
+   const unsigned own_length = job->dispatch->per_thread_length;
+   const whole_register *cross = job->dispatch->cross_thread;
+   const whole_register *own = job->dispatch->per_thread;
+   const whole_register poison = (whole_register){0} + EU_POISON;
+   const whole_register header = *(const whole_register *)seat->header;
+   whole_register *grf = (whole_register *)thread->grf;
+
+   *(whole_register *)thread->header = header;
+   grf[0] =
+      header | (whole_register){0, group[0], 0, 0, 0, 0, group[1], group[2]};
+
+   for (unsigned i = 0, first = thread->index * own_length; i < own_length; i++)
+      grf[start->per_thread + i] = own[first + i];
+
+#pragma GCC unroll 4
+   for (unsigned i = 0, count = start->num_poisoned; i < count; i++)
+      grf[start->registers[i]] = poison;
+
+   for (unsigned i = start->num_poisoned; i < start->num_registers; i++) {
+      const unsigned r = start->registers[i];
+
+      grf[r] = cross[r - start->cross_thread];
+   }
+
+   ((whole_register *)thread->acc)[0] = poison;
+   ((whole_register *)thread->acc)[1] = poison;
+   *(whole_register *)thread->address = poison;
+}
+
+__attribute__((target_clones("avx2", "default"))) static void
+reset_thread(struct eu_thread *thread, const struct eu_seat *seat)
+{
+   const struct eu_start *start = &thread->worker->job->start;
    const uint32_t noise =
       (thread->worker->group[0] + thread->index + 1) * 0x9e3779b1u;
 
-   for (unsigned i = 0; i < kernel->num_written; i++) {
-      eu_poison(thread->grf + (size_t)kernel->written[i].first * ISA_REG_BYTES,
-                (size_t)kernel->written[i].count * ISA_REG_BYTES);
-   }
-   if (thread->scratch)
-      eu_poison(thread->scratch, kernel->scratch_extent);
-   if (thread->parked)
-      memset(thread->waiting, 0, kernel->num_slots * sizeof(uint32_t));
+   load_registers(thread, seat);
 
-   load_payload(thread, dispatch);
-
-   for (unsigned i = 0; i < 16; i++) {
-      thread->acc[i] = EU_POISON;
-      thread->address[i] = (uint16_t)EU_POISON;
-   }
    thread->flags[0][0] = noise;
    thread->flags[1][0] = ~noise;
    thread->flag_unread[0] = thread->flag_unread[1] = false;
    thread->notify[0] = 0;
-
-   thread->state[0] = thread->position;
-   thread->state[1] = thread->header[5] << 24;
-   thread->state[2] = thread->state[3] = thread->dispatch_mask;
-   thread->slm_size = dispatch->slm_partitioned ? dispatch->slm_size : 0;
-
-   /* Haswell leaves the SLM index for the kernel to copy. */
-   if (kernel->isa->verx10 == 75) {
-      thread->state[1] |= ~thread->header[0] >> 16 & 0xf00;
-      thread->slm_size = 0;
-   } else {
-      thread->state[1] |= thread->header[0] >> 16 & 0xf00;
-   }
-
-   thread->control[0] = first_control(dispatch);
+   memcpy(thread->state, seat->state, sizeof(seat->state));
    thread->control[1] = thread->control[2] = 0;
-   eu_set_float_modes(thread);
+   thread->slm_size = start->slm_size;
+   thread->scratch = seat->scratch;
 
-   thread->active = thread->call_mask = thread->dispatch_mask;
+   thread->active = thread->call_mask = thread->dispatch_mask = seat->state[2];
    thread->parked = 0;
    thread->executed = 0;
    thread->sends = 0;
    thread->at_barrier = false;
-   thread->resume = kernel->ops;
+   thread->resume = thread->kernel->ops;
    thread->run_state = EU_THREAD_READY;
+}
+
+void
+eu_start_thread(struct eu_worker *worker, unsigned place, unsigned index)
+{
+   const struct eu_job *job = worker->job;
+   const struct eu_seat *seat = &worker->seats[index];
+   struct eu_thread *thread = &worker->threads[place];
+
+   if (place == worker->num_bound)
+      bind_thread(worker, worker->num_bound++);
+
+   if (seat->scratch)
+      eu_poison(seat->scratch, job->kernel->scratch_extent);
+   if (thread->parked)
+      memset(thread->waiting, 0, job->kernel->num_slots * sizeof(uint32_t));
+
+   /* A thread that has just been bound has poison here. */
+   if (thread->control[0] != job->start.control) {
+      thread->control[0] = job->start.control;
+      eu_set_float_modes(thread);
+   }
+
+   thread->index = index;
+   reset_thread(thread, seat);
 }

@@ -35,6 +35,7 @@
    X(abs)                                                                      \
    X(lzd)                                                                      \
    X(fbl)                                                                      \
+   X(bfrev)                                                                    \
    X(cbit)                                                                     \
    X(idiv)                                                                     \
    X(udiv)                                                                     \
@@ -109,12 +110,19 @@
    X(u2u64)                                                                    \
    X(i2d)                                                                      \
    X(f2d)                                                                      \
+   X(i642f)                                                                    \
+   X(u642f)                                                                    \
+   X(i642d)                                                                    \
+   X(u642d)                                                                    \
+   X(d2i64)                                                                    \
+   X(d2u64)                                                                    \
    X(d2f)                                                                      \
    /* Between dword lanes and elements that are so many bytes apart. */        \
    X(get1)                                                                     \
    X(get2)                                                                     \
    X(get4)                                                                     \
    X(get8)                                                                     \
+   X(get_each)                                                                 \
    X(put2)                                                                     \
    X(put4)                                                                     \
    X(put8)                                                                     \
@@ -124,6 +132,14 @@
 
 #define EU_DECLARE_QUICK(name) eu_handler eu_quick_##name;
 EU_QUICK_OPS(EU_DECLARE_QUICK)
+
+/* For get_each: the bytes from a register's start to each lane's element, all
+ * below 64, and the element's field.
+ */
+struct eu_region {
+   uint8_t offsets[16];
+   uint32_t mask, sign;
+};
 
 /* eu_op::function of mul_acc and mach. */
 enum eu_product {

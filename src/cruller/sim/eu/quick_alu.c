@@ -7,6 +7,8 @@
  * ALU handlers on AVX2. See quick.h.
  */
 
+#include "util/u_math.h"
+
 #include "quick_vectors.h"
 
 static ALWAYS_INLINE void
@@ -89,6 +91,7 @@ divide(const struct eu_op *op, int64_t a, int64_t b)
 
 EACH_LANE(lzd, 32 - util_last_bit(a))
 EACH_LANE(fbl, ffs((int)a) - 1)
+EACH_LANE(bfrev, util_bitreverse(a))
 EACH_LANE(cbit, util_bitcount(a))
 EACH_LANE(idiv, divide(op, (int32_t)a, (int32_t)b))
 EACH_LANE(udiv, divide(op, a, b))

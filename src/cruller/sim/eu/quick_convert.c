@@ -34,25 +34,6 @@ UNARY(u2f, u32x8,
 UNARY(f2i, __m256, float_to_signed(a))
 UNARY(f2u, __m256, float_to_unsigned(a))
 
-static ALWAYS_INLINE __m128i
-low_half(u32x8 vector)
-{
-   return _mm256_castsi256_si128(AS_INT(vector));
-}
-
-static ALWAYS_INLINE __m128i
-high_half(u32x8 vector)
-{
-   return _mm256_extracti128_si256(AS_INT(vector), 1);
-}
-
-static ALWAYS_INLINE __m128i
-to_words(u32x8 dwords)
-{
-   return _mm_packus_epi32(low_half(dwords & 0xffff),
-                           high_half(dwords & 0xffff));
-}
-
 /* Arithmetic on halves, marked by `invert`, may flush them. */
 static ALWAYS_INLINE u32x8
 flush_halves(const struct eu_thread *thread, const struct eu_op *op,
@@ -100,6 +81,46 @@ HANDLER(d2f)
    return eu_next(thread, op);
 }
 
+static ALWAYS_INLINE int64_t
+double_to_signed(double x)
+{
+   if (x >= 0x1p63)
+      return INT64_MAX;
+   return x > -0x1p63 ? (int64_t)x : x < 0 ? INT64_MIN : 0;
+}
+
+static ALWAYS_INLINE uint64_t
+double_to_unsigned(double x)
+{
+   return x >= 0x1p64 ? UINT64_MAX : x > 0 ? (uint64_t)x : 0;
+}
+
+/* From eight qwords, for which AVX2 has no conversions. */
+#define EACH_QWORD(name, from, to, convert)                                    \
+   HANDLER(name)                                                               \
+   {                                                                           \
+      const union {                                                            \
+         struct pair vectors;                                                  \
+         from lanes[8];                                                        \
+      } x = {load(thread, op, 0, 8)};                                          \
+      union {                                                                  \
+         struct pair vectors;                                                  \
+         to lanes[8];                                                          \
+      } result = {x.vectors};                                                  \
+                                                                               \
+      for (unsigned lane = 0; lane < 8; lane++)                                \
+         result.lanes[lane] = convert(x.lanes[lane]);                          \
+      store(thread, op, result.vectors, sizeof(to));                           \
+      return op + 1;                                                           \
+   }
+
+EACH_QWORD(i642f, int64_t, float, (float))
+EACH_QWORD(u642f, uint64_t, float, (float))
+EACH_QWORD(i642d, int64_t, double, (double))
+EACH_QWORD(u642d, uint64_t, double, (double))
+EACH_QWORD(d2i64, double, int64_t, double_to_signed)
+EACH_QWORD(d2u64, double, uint64_t, double_to_unsigned)
+
 static ALWAYS_INLINE const struct eu_op *
 store_field(struct eu_thread *thread, const struct eu_op *op, struct pair x,
             unsigned shift)
@@ -145,6 +166,26 @@ HANDLER(get8)
                                     (u32x8)((u64x4)x.high >> op->shift));
 
    return store_field(thread, op, (struct pair){dwords, dwords}, 0);
+}
+
+HANDLER(get_each)
+{
+   const struct eu_region *region = op->region;
+   const uint8_t *from = eu_at(thread, op->src[0]);
+   const u32x8 mask = splat(region->mask), sign = splat(region->sign);
+   union {
+      struct pair vectors;
+      uint32_t lanes[16];
+   } x;
+
+   for (unsigned lane = 0; lane < 16; lane++)
+      x.lanes[lane] = eu_load32(from + region->offsets[lane]);
+
+   store(
+      thread, op,
+      APPLY_TO_PAIRS(u32x8, ((a & mask) ^ sign) - sign, x.vectors, x.vectors),
+      4);
+   return op + 1;
 }
 
 static ALWAYS_INLINE void
@@ -197,7 +238,7 @@ HANDLER(put8)
    return eu_next(thread, op);
 }
 
-/* Bytes or words, `shift` bytes apart. */
+/* Bytes, words or dwords, `shift` bytes apart. */
 HANDLER(put_each)
 {
    const struct pair x = load(thread, op, 0, 4);
@@ -208,8 +249,10 @@ HANDLER(put_each)
    u_foreach_bit(lane, eu_enabled(thread, op)) {
       if (op->field.mask == UINT8_MAX)
          to[(size_t)lane * op->shift] = values[lane];
-      else
+      else if (op->field.mask == UINT16_MAX)
          memcpy(&to[(size_t)lane * op->shift], &values[lane], 2);
+      else
+         memcpy(&to[(size_t)lane * op->shift], &values[lane], 4);
    }
    return op + 1;
 }

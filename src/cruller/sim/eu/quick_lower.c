@@ -78,7 +78,7 @@ test_result(struct lowering *l, struct value value)
    const enum isa_type type = l->inst->dst.type;
 
    if (type == ISA_TYPE_HF)
-      give_up(l);
+      value = quick_from_halves(l, value);
    else if (isa_type_bytes(type) < 4)
       value = quick_get_field(l, eu_quick_get4, value, type, 0);
 

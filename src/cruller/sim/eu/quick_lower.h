@@ -108,7 +108,9 @@ struct value quick_compare(struct lowering *l, enum order order, struct value a,
 struct value quick_select_by_flag(struct lowering *l, struct value a,
                                   struct value b);
 
-/* Saturates dwords to the destination's type. */
+struct value quick_from_halves(struct lowering *l, struct value halves);
+
+/* Saturates lanes to the destination's type. */
 struct value quick_clamp(struct lowering *l, struct value value,
                          bool is_signed);
 

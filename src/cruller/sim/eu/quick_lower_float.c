@@ -12,6 +12,25 @@
 #define FLOAT_ONE  0x3f800000u
 #define DOUBLE_ONE 0x3ff0000000000000ull
 
+/* Halves are computed as floats, which hold their products exactly. */
+struct value
+quick_from_halves(struct lowering *l, struct value halves)
+{
+   const struct value floats = quick_unary(l, eu_quick_h2f, halves);
+
+   last_op(l)->invert = true;
+   return floats;
+}
+
+static struct value
+to_halves(struct lowering *l, struct value floats)
+{
+   const struct value halves = quick_unary(l, eu_quick_f2h, floats);
+
+   last_op(l)->invert = true;
+   return halves;
+}
+
 static struct value
 float_source(struct lowering *l, unsigned index, bool negate)
 {
@@ -22,11 +41,8 @@ float_source(struct lowering *l, unsigned index, bool negate)
       BITFIELD64_BIT(halves ? 31 : 8 * isa_type_bytes(src->type) - 1);
    struct value value = quick_fetch(l, src);
 
-   /* Halves are computed as floats, which hold their products exactly. */
-   if (halves) {
-      value = quick_unary(l, eu_quick_h2f, value);
-      last_op(l)->invert = true;
-   }
+   if (halves)
+      value = quick_from_halves(l, value);
 
    if (src->abs && negate)
       return quick_binary(l, BY_WIDTH(l, or), value, immediate(sign));
@@ -43,6 +59,25 @@ flush(struct lowering *l, struct value value)
 {
    return l->wide ? quick_binary(l, eu_quick_dmul, value, immediate(DOUBLE_ONE))
                   : quick_binary(l, eu_quick_fmul, value, immediate(FLOAT_ONE));
+}
+
+static struct value
+float_to_integer(struct lowering *l, struct value value, enum isa_type from)
+{
+   const enum isa_type to = l->inst->dst.type;
+
+   if (from == ISA_TYPE_HF)
+      value = quick_unary(l, eu_quick_h2f, value);
+
+   if (!l->wide && isa_type_bytes(to) == 8) {
+      l->wide = true;
+      value = quick_widen(l, eu_quick_f2d, value);
+   }
+
+   if (to == (l->wide ? ISA_TYPE_UQ : ISA_TYPE_UD))
+      return quick_unary(l, l->wide ? eu_quick_d2u64 : eu_quick_f2u, value);
+   return quick_clamp(
+      l, quick_unary(l, l->wide ? eu_quick_d2i64 : eu_quick_f2i, value), true);
 }
 
 static struct value
@@ -64,15 +99,12 @@ float_move(struct lowering *l)
    if (from == to) {
       if (!has_modifiers(&inst->src[0]) && !inst->saturate)
          return value;
-      return to == ISA_TYPE_HF ? give_up(l) : flush(l, value);
+      return to == ISA_TYPE_HF ? to_halves(l, quick_from_halves(l, value))
+                               : flush(l, value);
    }
 
-   if (from == ISA_TYPE_F && !isa_types[to].is_float &&
-       isa_type_bytes(to) < 8) {
-      return to == ISA_TYPE_UD
-                ? quick_unary(l, eu_quick_f2u, value)
-                : quick_clamp(l, quick_unary(l, eu_quick_f2i, value), true);
-   }
+   if (!isa_types[to].is_float)
+      return float_to_integer(l, value, from);
 
    if (inst->saturate)
       return give_up(l);
@@ -210,16 +242,11 @@ quick_float_operation(struct lowering *l)
    if (type != ISA_TYPE_HF)
       return float_arithmetic(l);
 
-   if (inst->opcode == ISA_OP_SEL && !inst->condition) {
-      return has_modifiers(&src[0]) || has_modifiers(&src[1])
-                ? give_up(l)
-                : quick_select_by_flag(l, quick_fetch(l, &src[0]),
-                                       quick_fetch(l, &src[1]));
+   if (inst->opcode == ISA_OP_SEL && !inst->condition &&
+       !has_modifiers(&src[0]) && !has_modifiers(&src[1])) {
+      const struct value a = quick_fetch(l, &src[0]);
+
+      return quick_select_by_flag(l, a, quick_fetch(l, &src[1]));
    }
-
-   const struct value halves =
-      quick_unary(l, eu_quick_f2h, float_arithmetic(l));
-
-   last_op(l)->invert = true;
-   return halves;
+   return to_halves(l, float_arithmetic(l));
 }

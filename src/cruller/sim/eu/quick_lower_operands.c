@@ -7,6 +7,8 @@
  * Quick ops that move operands between their regions and packed lanes.
  */
 
+#include "util/ralloc.h"
+
 #include "quick_lower.h"
 
 struct value
@@ -111,6 +113,36 @@ gather(struct lowering *l, const struct isa_operand *src)
    return result;
 }
 
+/* Any region of elements that are at most dwords. */
+static struct value
+fetch_each(struct lowering *l, const struct isa_operand *src)
+{
+   const unsigned start = eu_operand_offset(src);
+   struct eu_region *region = rzalloc(l->builder->kernel, struct eu_region);
+
+   if (!region)
+      return give_up(l);
+
+   for (unsigned lane = 0; lane < l->inst->exec_size; lane++) {
+      const unsigned offset =
+         start % ISA_REG_BYTES + isa_src_lane_offset(src, lane);
+
+      if (offset >= 2 * ISA_REG_BYTES)
+         return give_up(l);
+      region->offsets[lane] = offset;
+   }
+
+   const struct value result = quick_get_field(
+      l, eu_quick_get_each,
+      (struct value){.where = start - start % ISA_REG_BYTES}, src->type, 0);
+   struct eu_op *op = last_op(l);
+
+   region->mask = op->field.mask;
+   region->sign = op->field.sign;
+   op->region = region;
+   return result;
+}
+
 struct value
 quick_fetch(struct lowering *l, const struct isa_operand *src)
 {
@@ -148,10 +180,11 @@ quick_fetch(struct lowering *l, const struct isa_operand *src)
       result = quick_unary(l, eu_quick_nibbles, immediate(0));
       last_op(l)->field.mask = eu_vector_nibbles(l->inst, src);
       last_op(l)->field.sign = src->type == ISA_TYPE_V ? 8 : 0;
-   } else if (src->file == ISA_FILE_IMM || size == 8 || unit > 8 ||
-              !util_is_power_of_two_nonzero(unit) ||
-              (unit == 8 && l->inst->exec_size > 8)) {
+   } else if (src->file == ISA_FILE_IMM || size == 8) {
       result = give_up(l);
+   } else if (unit > 8 || !util_is_power_of_two_nonzero(unit) ||
+              (unit == 8 && l->inst->exec_size > 8)) {
+      result = fetch_each(l, src);
    } else {
       static eu_handler *const getters[] = {eu_quick_get1, eu_quick_get2,
                                             eu_quick_get4, eu_quick_get8};
@@ -200,8 +233,7 @@ quick_write_destination(struct lowering *l, struct value value)
       return (struct value){.where = start};
    }
 
-   if (size == 8 || (stride == 8 && l->inst->exec_size > 8) ||
-       (size == 4 && stride > 8))
+   if (size == 8 || (stride == 8 && l->inst->exec_size > 8))
       return give_up(l);
 
    /* The field takes the immediate's place, and the flags must not depend on

@@ -43,22 +43,18 @@ try_window(struct eu_thread *thread, const struct eu_op *op, enum place place,
            uint32_t added, struct reach *reach)
 {
    const struct eu_send *send = op->send;
-   const struct eu_window *window = &thread->worker->windows[send->window];
+   const struct eu_window *window = &thread->windows[send->window];
    const uint8_t *addresses = eu_at(thread, send->addresses);
    struct pair *offsets = &reach->offsets;
-   uint32_t size;
+   uint32_t limit;
 
    if (place == PLACE_SLM) {
       reach->host = thread->worker->slm;
-      size = thread->slm_size;
-      if (!size)
-         return false;
+      limit = thread->slm_size ? thread->slm_size - send->bytes + 1 : 0;
    } else {
       reach->host = window->host;
-      size = window->size;
+      limit = window->limit;
       added -= window->start;
-      if (window->owner != send)
-         return false;
    }
 
    if (place == PLACE_A64) {
@@ -83,7 +79,7 @@ try_window(struct eu_thread *thread, const struct eu_op *op, enum place place,
 
    const u32x8 largest =
       (u32x8)_mm256_max_epu32(AS_INT(offsets->low), AS_INT(offsets->high));
-   const u32x8 bad = (u32x8)(largest > size - send->bytes) |
+   const u32x8 bad = (u32x8)(largest >= limit) |
                      ((offsets->low | offsets->high) & send->misaligned);
 
    return _mm256_testz_si256(AS_INT(bad), AS_INT(bad));
@@ -127,6 +123,11 @@ run_slowly(struct eu_thread *thread, const struct eu_op *op)
    const struct isa_message *message = &send->message;
    const uint32_t mask = eu_enabled(thread, op) & BITFIELD_MASK(message->simd);
    const uint8_t *addresses = eu_at(thread, send->addresses);
+
+   if (!eu_enabled(thread, op)) {
+      thread->sends++;
+      return op + 1;
+   }
 
    if (mask && message->a64) {
       uint64_t address;
@@ -238,6 +239,19 @@ read_lanes(const uint8_t *host, u32x8 offsets, uint32_t mask, unsigned bytes,
    }
 }
 
+static ALWAYS_INLINE void
+write_adjacent(uint8_t *to, u32x8 values, unsigned bytes)
+{
+   const __m128i words = to_words(values & BITFIELD_MASK(8 * bytes));
+
+   if (bytes == 4)
+      store_vector(to, values);
+   else if (bytes == 2)
+      _mm_storeu_si128((void *)to, words);
+   else
+      _mm_storeu_si64(to, _mm_packus_epi16(words, words));
+}
+
 /* From the last lane to the first, as data_port.c does. */
 static ALWAYS_INLINE void
 write_lanes(uint8_t *host, u32x8 offsets, uint32_t mask, unsigned bytes,
@@ -245,8 +259,8 @@ write_lanes(uint8_t *host, u32x8 offsets, uint32_t mask, unsigned bytes,
 {
    u32x8 rows[4] = {0};
 
-   if (bytes == 4 && mask == UINT8_MAX && are_adjacent(offsets, 4)) {
-      store_vector(host + offsets[0], load_vector(data));
+   if (bytes <= 4 && mask == UINT8_MAX && are_adjacent(offsets, bytes)) {
+      write_adjacent(host + offsets[0], load_vector(data), bytes);
       return;
    }
 
@@ -367,13 +381,12 @@ static const struct eu_op *
 run_block_read(struct eu_thread *thread, const struct eu_op *op)
 {
    const struct eu_send *send = op->send;
-   const struct eu_window *window = &thread->worker->windows[send->window];
+   const struct eu_window *window = &thread->windows[send->window];
    const uint64_t offset =
       eu_block_offset(&send->message, (void *)eu_at(thread, op->src[0]));
 
-   if (window->owner != send ||
-       offset - window->start > window->size - send->bytes ||
-       (offset & send->misaligned) || !eu_enabled(thread, op)) {
+   if (offset - window->start >= window->limit || (offset & send->misaligned) ||
+       !eu_enabled(thread, op)) {
       eu_open_window(thread, send, offset);
       return eu_run_send(thread, op);
    }

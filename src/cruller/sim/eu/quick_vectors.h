@@ -80,6 +80,25 @@ even_dwords(u32x8 low, u32x8 high)
    return (u32x8)_mm256_permute4x64_epi64(AS_INT(mixed), 0xd8);
 }
 
+static ALWAYS_INLINE __m128i
+low_half(u32x8 vector)
+{
+   return _mm256_castsi256_si128(AS_INT(vector));
+}
+
+static ALWAYS_INLINE __m128i
+high_half(u32x8 vector)
+{
+   return _mm256_extracti128_si256(AS_INT(vector), 1);
+}
+
+static ALWAYS_INLINE __m128i
+to_words(u32x8 dwords)
+{
+   return _mm_packus_epi32(low_half(dwords & 0xffff),
+                           high_half(dwords & 0xffff));
+}
+
 static ALWAYS_INLINE void
 merge_vector(void *to, u32x8 value, uint32_t mask, unsigned lane_bytes)
 {

@@ -364,6 +364,6 @@ eu_lower_send(struct eu_builder *builder, const struct isa_inst *inst)
               (message->offset + message->count) * (unsigned)ISA_REG_BYTES);
    }
 
-   send->window = kernel->num_sends++ % EU_NUM_WINDOWS;
+   send->window = kernel->num_sends++;
    eu_emit(builder, choose_handler(kernel, inst, send))->send = send;
 }

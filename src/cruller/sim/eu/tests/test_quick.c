@@ -67,6 +67,11 @@ random_operand(enum isa_type type, unsigned lanes, bool is_dst)
       operand.negate = !below(6);
       operand.abs = !below(10);
    }
+   if (!is_dst && stride && !below(10)) {
+      operand.width = PICK(1, 2, 4);
+      operand.hstride = operand.width > 1 ? PICK(0, 1, 2) : 0;
+      operand.vstride = PICK(0, 1, 2, 4, 8, 16);
+   }
    return operand;
 }
 
@@ -99,14 +104,14 @@ static struct isa_inst
 random_alu(void)
 {
    struct isa_inst inst = {
-      .opcode =
-         PICK(ISA_OP_MOV, ISA_OP_MOV, ISA_OP_MOV, ISA_OP_SEL, ISA_OP_NOT,
-              ISA_OP_AND, ISA_OP_OR, ISA_OP_XOR, ISA_OP_SHR, ISA_OP_SHL,
-              ISA_OP_ASR, ISA_OP_ROL, ISA_OP_ROR, ISA_OP_CMP, ISA_OP_CMP,
-              ISA_OP_MATH, ISA_OP_ADD, ISA_OP_MUL, ISA_OP_FRC, ISA_OP_RNDU,
-              ISA_OP_RNDD, ISA_OP_RNDE, ISA_OP_RNDZ, ISA_OP_MACH, ISA_OP_ADDC,
-              ISA_OP_SUBB, ISA_OP_MAD, ISA_OP_MAD, ISA_OP_LZD, ISA_OP_CBIT,
-              ISA_OP_CSEL, ISA_OP_FBL, ISA_OP_F16TO32, ISA_OP_F32TO16),
+      .opcode = PICK(
+         ISA_OP_MOV, ISA_OP_MOV, ISA_OP_MOV, ISA_OP_SEL, ISA_OP_NOT, ISA_OP_AND,
+         ISA_OP_OR, ISA_OP_XOR, ISA_OP_SHR, ISA_OP_SHL, ISA_OP_ASR, ISA_OP_ROL,
+         ISA_OP_ROR, ISA_OP_CMP, ISA_OP_CMP, ISA_OP_MATH, ISA_OP_ADD,
+         ISA_OP_MUL, ISA_OP_FRC, ISA_OP_RNDU, ISA_OP_RNDD, ISA_OP_RNDE,
+         ISA_OP_RNDZ, ISA_OP_MACH, ISA_OP_ADDC, ISA_OP_SUBB, ISA_OP_MAD,
+         ISA_OP_MAD, ISA_OP_LZD, ISA_OP_CBIT, ISA_OP_CSEL, ISA_OP_FBL,
+         ISA_OP_F16TO32, ISA_OP_F32TO16, ISA_OP_ADD, ISA_OP_AVG, ISA_OP_BFREV),
       .exec_size = PICK(1, 2, 4, 8, 8, 16, 16, 32),
       .no_mask = !below(4),
       .predicate = PICK(0, 0, 0, ISA_PRED_NORMAL, ISA_PRED_ANY4H),
