@@ -358,13 +358,9 @@ static void
 merge_copies(struct coalesce *c, bool in_loops)
 {
    gen_foreach_block(c->shader, block) {
-      const struct gen_construct *loop = block->construct;
       uint32_t point = c->blocks[block->index].first;
 
-      while (loop && !loop->is_loop)
-         loop = loop->parent;
-
-      if ((loop != NULL) != in_loops)
+      if ((gen_innermost_loop(block->construct) != NULL) != in_loops)
          continue;
 
       gen_foreach_instr(block, instr) {

@@ -62,9 +62,13 @@ dump_ir(const struct gen_shader *shader, char **dump)
          gen_validate(shader, #pass);                                          \
    } while (0)
 
-static void
-compile_ir(struct gen_shader *shader, void *mem_ctx, char **dump)
+static struct gen_shader *
+select_ir(nir_shader *nir, const struct gen_nir_context *context,
+          unsigned width)
 {
+   struct gen_shader *shader =
+      gen_select(nir, context->isa, context->kernel, width);
+
    if (!CRULLER_DEBUG(NOOPT))
       GEN_PASS(shader, gen_opt_propagate);
 
@@ -72,8 +76,46 @@ compile_ir(struct gen_shader *shader, void *mem_ctx, char **dump)
 
    if (!CRULLER_DEBUG(NOOPT))
       GEN_PASS(shader, gen_opt_pieces);
+
    GEN_PASS(shader, gen_legalize);
    GEN_PASS(shader, gen_coalesce);
+   return shader;
+}
+
+/* Selection is cheap, and the only true measure of pressure. */
+static struct gen_shader *
+select_at_best_width(nir_shader *nir, const struct gen_nir_context *context)
+{
+   const struct cruller_kernel *kernel = context->kernel;
+   const uint32_t *size = kernel->required_group_size;
+   const unsigned forced = kernel->required_simd_width ?: forced_width();
+
+   /* Gen7's execution mask has 16 bits. */
+   unsigned widest = context->isa->verx10 >= 80 ? 32 : 16;
+
+   if (forced)
+      return select_ir(nir, context, MIN2(forced, widest));
+
+   while (widest > 8 &&
+          ((size[0] && size[0] * size[1] * size[2] <= widest / 2) ||
+           nir->scratch_size * widest > GEN_MAX_PRIVATE_BYTES_A_THREAD))
+      widest /= 2;
+
+   struct gen_shader *shader = select_ir(nir, context, MIN2(widest, 16));
+   if (widest == 8 || shader->error)
+      return shader;
+
+   const unsigned width = gen_choose_width(shader, widest);
+   if (width == shader->simd_width)
+      return shader;
+
+   ralloc_free(shader);
+   return select_ir(nir, context, width);
+}
+
+static void
+compile_ir(struct gen_shader *shader, void *mem_ctx, char **dump)
+{
    GEN_PASS(shader, gen_split);
 
    if (!CRULLER_DEBUG(NOSCHED))
@@ -124,8 +166,7 @@ gen_compile(const struct gen_compile_options *options, nir_shader *nir,
    if (CRULLER_DEBUG(NIR))
       nir_print_shader(nir, stderr);
 
-   const unsigned width = gen_nir_choose_width(nir, &context, forced_width());
-   struct gen_shader *shader = gen_select(nir, context.isa, kernel, width);
+   struct gen_shader *shader = select_at_best_width(nir, &context);
 
    if (nir->scratch_size > MAX_PRIVATE_BYTES)
       gen_fail(shader, "it needs %u bytes of private memory; the limit is %u",

@@ -261,6 +261,16 @@ gen_value(const struct gen_shader *shader, unsigned index)
    return (struct gen_value *)shader->values.data + index;
 }
 
+/* NULL outside loops. */
+static inline struct gen_construct *
+gen_innermost_loop(struct gen_construct *construct)
+{
+   while (construct && !construct->is_loop)
+      construct = construct->parent;
+
+   return construct;
+}
+
 static inline bool
 gen_is_marker(const struct gen_instr *instr)
 {

@@ -69,8 +69,3 @@ bool gen_nir_lower_local_atomics(nir_shader *nir,
 bool gen_nir_regroup_addresses(nir_shader *nir);
 bool gen_nir_narrow_int64(nir_shader *nir);
 bool gen_nir_narrow_multiplies(nir_shader *nir);
-
-/* `forced` is a width to use if the GPU has it, or 0. */
-unsigned gen_nir_choose_width(nir_shader *nir,
-                              const struct gen_nir_context *context,
-                              unsigned forced);

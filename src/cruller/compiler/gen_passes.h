@@ -14,6 +14,9 @@ void gen_opt_dead_code(struct gen_shader *shader);
 void gen_opt_pieces(struct gen_shader *shader);
 void gen_legalize(struct gen_shader *shader);
 void gen_coalesce(struct gen_shader *shader);
+/* Takes the kernel at SIMD16. */
+unsigned gen_choose_width(struct gen_shader *shader, unsigned widest);
+
 void gen_split(struct gen_shader *shader);
 void gen_schedule(struct gen_shader *shader);
 

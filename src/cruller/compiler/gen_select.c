@@ -215,19 +215,10 @@ add_marker(struct gen_select *s, enum gen_marker op,
    return marker;
 }
 
-static struct gen_construct *
-innermost_loop(struct gen_construct *construct)
-{
-   while (!construct->is_loop)
-      construct = construct->parent;
-
-   return construct;
-}
-
 static void
 select_jump(struct gen_select *s, const nir_jump_instr *jump)
 {
-   struct gen_construct *loop = innermost_loop(s->construct);
+   struct gen_construct *loop = gen_innermost_loop(s->construct);
    const bool is_break = jump->type == nir_jump_break;
 
    loop->has_continue |= !is_break;
@@ -303,8 +294,9 @@ select_if(struct gen_select *s, nir_if *nif)
     * own if knows where it must go then.
     */
    const bool has_jump = s->jumps[nir_if_first_then_block(nif)->index];
-   const bool divergent = nif->condition.ssa->divergent ||
-                          (has_jump && innermost_loop(s->construct)->divergent);
+   const bool divergent =
+      nif->condition.ssa->divergent ||
+      (has_jump && gen_innermost_loop(s->construct)->divergent);
    const struct gen_predicate predicate =
       gen_select_predicate(s, nir_get_scalar(nif->condition.ssa, 0), divergent);
    struct gen_construct *construct = open_construct(s, false, divergent);

@@ -68,6 +68,7 @@ gen_select_prologue(struct gen_select *s, nir_shader *nir)
 
    shader->payload_regs += DIV_ROUND_UP(code->num_push * 4, GEN_REG);
    code->local_id_mask = usage.local_ids;
+   code->uses_barrier = false;
    s->uses_images = usage.storage_images;
 
    u_foreach_bit(i, usage.local_ids) {

@@ -1,0 +1,91 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Chooses the SIMD width, once, from the registers that the kernel takes at 16
+ * lanes. Wider threads share each instruction's issue and all uniform work
+ * among more lanes, and have more loads on the way, so the widest that does not
+ * spill is best, as long as its lanes are busy.
+ */
+
+#include "gen_passes.h"
+
+/* Left for the scheduler, and for the gaps between values. */
+#define SPARE_BYTES_SIMD32 (12 * GEN_REG)
+
+/* What an EU's other threads compute while one waits for a load. */
+#define OPERATIONS_A_LOAD 12
+
+/* The most bytes that would be live at once with twice the lanes. */
+static unsigned
+doubled_pressure(struct gen_shader *shader)
+{
+   int *changes = rzalloc_array(NULL, int, shader->num_positions + 1);
+   bool *seen = rzalloc_array(changes, bool, gen_num_values(shader));
+   unsigned most = 0;
+   int added = 0;
+
+   gen_foreach_block(shader, block) {
+      gen_foreach_instr(block, instr) {
+         if (instr->dst.file != GEN_FILE_VALUE || instr->no_mask ||
+             seen[instr->dst.value])
+            continue;
+
+         const struct gen_value *value = gen_value(shader, instr->dst.value);
+
+         seen[instr->dst.value] = true;
+         changes[value->start] += value->bytes;
+         changes[value->end + 1] -= value->bytes;
+      }
+   }
+
+   for (unsigned i = 0; i < shader->num_positions; i++) {
+      added += changes[i];
+      most = MAX2(most, shader->pressure[i] + added);
+   }
+
+   ralloc_free(changes);
+   return most;
+}
+
+/* Lanes idle in a divergent loop until the last is done. That is a loss only if
+ * the loop keeps the EU busy, and does not wait for memory.
+ */
+static bool
+computes_in_divergent_loop(struct gen_shader *shader)
+{
+   int balance = 0;
+
+   gen_foreach_block(shader, block) {
+      const struct gen_construct *loop = gen_innermost_loop(block->construct);
+
+      if (!loop || !loop->divergent)
+         continue;
+
+      gen_foreach_instr(block, instr) {
+         if (!gen_is_marker(instr))
+            balance += gen_is_send(instr) ? -OPERATIONS_A_LOAD : 1;
+      }
+   }
+
+   return balance > 0;
+}
+
+unsigned
+gen_choose_width(struct gen_shader *shader, unsigned widest)
+{
+   const unsigned room = gen_allocatable_bytes(shader->isa);
+
+   gen_compute_intervals(shader);
+
+   if (shader->max_pressure > room)
+      return 8;
+
+   return widest == 32 &&
+                doubled_pressure(shader) + SPARE_BYTES_SIMD32 <= room &&
+                !computes_in_divergent_loop(shader)
+             ? 32
+             : 16;
+}
