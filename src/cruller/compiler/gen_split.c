@@ -83,11 +83,36 @@ regions_fit(const struct isa_info *isa, struct gen_instr *instr, unsigned lanes)
    return isa->verx10 >= 80 || !compressed || gen7_can_compress(instr, lanes);
 }
 
+/* A split send's payloads may not overlap, as they do where an address is also
+ * among the data that it stores.
+ */
+static void
+separate_payloads(struct gen_shader *shader, struct gen_instr *send)
+{
+   const struct gen_ref first = send->src[0], second = send->src[1];
+   const unsigned bytes = gen_ref_span(send, &send->src[0]);
+
+   if (first.file != second.file || first.value != second.value ||
+       first.offset + bytes <= second.offset ||
+       second.offset + gen_ref_span(send, &send->src[1]) <= first.offset)
+      return;
+
+   const struct gen_builder b = gen_unmasked(gen_before(shader, send), 8);
+   struct gen_ref from = gen_retype(first, ISA_TYPE_UD);
+
+   from.stride = 4;
+   send->src[0] = gen_new_value(b, ISA_TYPE_UD, 4, bytes);
+   for (unsigned dword = 0; dword < bytes / 4; dword += b.exec_size)
+      gen_mov(b, gen_from_lane(send->src[0], dword), gen_from_lane(from, dword));
+}
+
 void
 gen_split(struct gen_shader *shader)
 {
    gen_foreach_block(shader, block) {
       gen_foreach_instr_safe(block, instr) {
+         if (instr->op == ISA_OP_SENDS)
+            separate_payloads(shader, instr);
          if (gen_is_marker(instr) || gen_is_send(instr))
             continue;
 
