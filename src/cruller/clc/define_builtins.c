@@ -26,7 +26,6 @@ struct alias {
 /* Near their zeros, the math box's log, sin and cos miss 8192 ULP. */
 static const struct alias half_precision[] = {
    {"half_cos", "cos"},
-   {"half_divide", "native_divide"},
    {"half_exp", "native_exp"},
    {"half_exp10", "native_exp10"},
    {"half_exp2", "native_exp2"},

@@ -166,6 +166,13 @@ emit_native_exp10(struct context *c)
    return CLC_OPERATION(c->e, "llvm.exp2", scaled(c, c->x, M_LN10 / M_LN2));
 }
 
+/* It is for any divisor, even one whose reciprocal is flushed to zero. */
+static LLVMValueRef
+emit_half_divide(struct context *c)
+{
+   return LLVMBuildFDiv(c->b, c->x, c->y, "");
+}
+
 static LLVMValueRef
 emit_native_divide(struct context *c)
 {
@@ -339,6 +346,7 @@ static const struct builtin builtins[] = {
    {"fma", 3, FLOATS, emit_operation, {"llvm.fma"}},
    {"fmax", 2, FLOATS, emit_max},
    {"fmin", 2, FLOATS, emit_min},
+   {"half_divide", 2, FLOATS, emit_half_divide},
    {"mad", 3, FLOATS, emit_operation, {"llvm.fmuladd"}},
    {"mix", 3, FLOATS, emit_mix},
    {"rint", 1, FLOATS, emit_operation, {"llvm.rint"}},

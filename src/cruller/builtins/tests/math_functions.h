@@ -110,8 +110,7 @@ F(normalize, normalize((T3)(x, y, z)).x, normalized(x, y, z), 5, 7.5,
   SCALAR | ANY_ZERO)
 
 F(half_cos, half_cos(x), cosl(x), 8192, 0, ONLY_FLOAT)
-F(half_divide, half_divide(x, y), fabsl(y) > 0x1p62 ? SKIP : x / y, 8192, 0,
-  ONLY_FLOAT)
+F(half_divide, half_divide(x, y), x / y, 8192, 0, ONLY_FLOAT)
 F(half_exp, half_exp(x), expl(x), 8192, 0, ONLY_FLOAT)
 F(half_exp10, half_exp10(x), exp10l(x), 8192, 0, ONLY_FLOAT)
 F(half_log, half_log(x), logl(x), 8192, 0, ONLY_FLOAT)
