@@ -103,7 +103,8 @@ separate_payloads(struct gen_shader *shader, struct gen_instr *send)
    from.stride = 4;
    send->src[0] = gen_new_value(b, ISA_TYPE_UD, 4, bytes);
    for (unsigned dword = 0; dword < bytes / 4; dword += b.exec_size)
-      gen_mov(b, gen_from_lane(send->src[0], dword), gen_from_lane(from, dword));
+      gen_mov(b, gen_from_lane(send->src[0], dword),
+              gen_from_lane(from, dword));
 }
 
 void

@@ -62,6 +62,18 @@ flush(float x, uint32_t smallest)
    return uif((fui(x) & 0x7fffffff) < smallest ? fui(x) & 0x80000000 : fui(x));
 }
 
+/* Past the next power of two, rounding would add a whole ULP and not a half,
+ * and so break the documented bound.
+ */
+static ALWAYS_INLINE double
+moved(double exact, double error)
+{
+   const double ceiling = 2 * uid(dui(exact) & dui(INFINITY));
+   const double value = exact * (1 + error);
+
+   return value > ceiling ? ceiling : value;
+}
+
 static ALWAYS_INLINE float
 inverse(float x)
 {
@@ -79,7 +91,7 @@ inverse_root(float x, double most)
 {
    const double error = fui(x) & 0x7fffff ? noise(x) * most : 0;
 
-   return (float)((1 + error) / sqrt((double)x));
+   return (float)moved(1 / sqrt((double)x), error);
 }
 
 static ALWAYS_INLINE float
@@ -98,7 +110,7 @@ exponential(float x, double most)
                           t * (1. / 120 + t * (1. / 720 + t * (1. / 5040 +
                                                                t / 40320)))))));
 
-   return (float)(series * (1 + noise(x) * most) *
+   return (float)(moved(series, noise(x) * most) *
                   uid((dui(shifted) + 1023) << 52));
 }
 
@@ -136,9 +148,9 @@ sine(float x, double phase, float limit, double most)
    const double t = (turns - (shifted - ROUNDER)) * M_PI, z = t * t;
    const double series =
       t * (1 - z * (1. / 6 - z * (1. / 120 - z * (1. / 5040 - z / 362880))));
-   const float moved =
+   const float inexact =
       (float)(uid(dui(series) ^ dui(shifted) << 63) + noise(x) * most);
-   const float above = moved < -limit ? -limit : moved;
+   const float above = inexact < -limit ? -limit : inexact;
    const float at_zero = phase == 0 ? x : 1;
 
    return x == 0 ? at_zero : above > limit ? limit : above;

@@ -68,6 +68,7 @@ test_bounds(void)
       {ISA_MATH_COS, ABSOLUTE, cos, -1e-3f, -314, 0x1p-13, 0x1p-11},
       {ISA_MATH_RSQ, ULPS, inverse_root, 1e-30f, 1e30f, 2.5, 3, true},
       {ISA_MATH_EXP, ULPS, exp2, 1e-3f, 127, 2.5, 3, true},
+      {ISA_MATH_EXP, ULPS, exp2, -1e-8f, -1e-6f, 2.5, 3, true},
       {ISA_MATH_SIN, ABSOLUTE, sin, 1e-3f, 314, 0.0007, 0.0008, true},
    };
    uint64_t seed = 3;
