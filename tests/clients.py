@@ -22,6 +22,10 @@ SCRIPTS = Path(__file__).resolve().parent / "client_scripts"
 DARKTABLE_KERNELS = Path("/usr/share/darktable/kernels")
 STATS = Path("stats.json")
 
+FFMPEG = ("ffmpeg", "-v", "error")
+TEST_PICTURE = ("-f", "lavfi", "-i", "testsrc2=size=96x64")
+RAW_OUTPUT = ("-f", "rawvideo", "-")
+
 
 def require(holds: object, complaint: str) -> None:
     if not holds:
@@ -78,9 +82,15 @@ def clinfo() -> None:
 
 
 def clpeak() -> None:
-    # Its other tests are sized to keep real GPUs busy for seconds.
-    output = run_on_gpu("clpeak", "--kernel-latency").decode()
+    """Its work would keep a real GPU busy for a minute, unless memory is short."""
+    tiny = {"CRULLER_SIM_MEMORY": "2"}
+    run_on_gpu("clpeak", "--global-bandwidth", **tiny)
+
+    # It checks no results, so every test must just end and give a rate.
+    output = run("clpeak", **tiny).decode()
+    require(not re.search("Tests skipped|Build Log|: (inf|-?nan)", output), output)
     require(re.search(r"Kernel launch latency : [\d.]+ us", output), output)
+    print(output)
 
 
 def clblast(routine: str) -> None:
@@ -98,9 +108,9 @@ def python_client(name: str) -> None:
 def ffmpeg(before: str, opencl_filter: str, after: str) -> None:
     filters = f"{before},hwupload,{opencl_filter},hwdownload,format={after}"
     command = [
-        *("ffmpeg", "-v", "error", "-init_hw_device", "opencl=gpu:0.0"),
-        *("-filter_hw_device", "gpu", "-f", "lavfi", "-i", "testsrc2=size=96x64"),
-        *("-frames:v", "2", "-vf", filters, "-f", "rawvideo", "-"),
+        *FFMPEG,
+        *("-init_hw_device", "opencl=gpu:0.0", "-filter_hw_device", "gpu"),
+        *(*TEST_PICTURE, "-frames:v", "2", "-vf", filters, *RAW_OUTPUT),
     ]
     # PoCL lacks the two-channel images of NV12, so Intel's driver stands in.
     peer = "intel.icd" if after == "nv12" else "pocl.icd"
@@ -108,36 +118,14 @@ def ffmpeg(before: str, opencl_filter: str, after: str) -> None:
 
 
 def darktable() -> None:
-    run(
-        "ffmpeg",
-        "-v",
-        "error",
-        "-f",
-        "lavfi",
-        "-i",
-        "testsrc2=size=96x64",
-        "-frames:v",
-        "1",
-        "in.png",
-    )
+    run(*FFMPEG, *TEST_PICTURE, "-frames:v", "1", "in.png")
 
     def export(name: str, runner: Callable[..., bytes], *options: str) -> bytes:
         runner(
             *("darktable-cli", "in.png", f"{name}.png", "--width", "64", "--core"),
             *("--configdir", name, "--cachedir", name, *options),
         )
-        return run(
-            "ffmpeg",
-            "-v",
-            "error",
-            "-i",
-            f"{name}.png",
-            "-pix_fmt",
-            "rgb24",
-            "-f",
-            "rawvideo",
-            "-",
-        )
+        return run(*FFMPEG, "-i", f"{name}.png", "-pix_fmt", "rgb24", *RAW_OUTPUT)
 
     compare_pictures(
         export("gpu", run_on_gpu, "--conf", "opencl=TRUE", "-d", "opencl"),

@@ -22,13 +22,38 @@ class Program:
     # It has one test, and its arguments name parts of that.
     is_single: bool = False
 
+    # Its work grows with the GPU's memory, so it runs on a small machine.
+    fills_memory: bool = False
 
-# The long ones are in their quick ("wimpy") modes.
+
+SMALL_MACHINE = "CRULLER_SIM_MEMORY=1024"
+
+
+def images(
+    name: str, path: str, *args: str, pitches: bool = True
+) -> dict[str, Program]:
+    """With random sizes, with padded rows, and with the largest sizes."""
+    path = f"images/{path}"
+    padded = {f"{name}_pitch": Program(path, ("use_pitches", *args))}
+    return {
+        name: Program(path, args),
+        **(padded if pitches else {}),
+        f"{name}_max": Program(path, ("max_images", *args), fills_memory=True),
+    }
+
+
+# The arguments are those of the CTS's opencl_conformance_tests_quick.csv, but
+# for the differences that docs/opencl.md lists.
 PROGRAMS = {
-    "allocations": Program("allocations/test_allocations", ("single", "5", "all")),
+    **{
+        f"allocations_{kind}": Program(
+            "allocations/test_allocations", (kind, "5"), fills_memory=True
+        )
+        for kind in ("single", "multiple")
+    },
     "api": Program("api/test_api"),
     "atomics": Program("atomics/test_atomics"),
-    "basic": Program("basic/test_basic"),
+    "basic": Program("basic/test_basic", fills_memory=True),
     "buffers": Program("buffers/test_buffers"),
     "commonfns": Program("commonfns/test_commonfns"),
     "compiler": Program("compiler/test_compiler"),
@@ -39,13 +64,15 @@ PROGRAMS = {
     "events": Program("events/test_events"),
     "geometrics": Program("geometrics/test_geometrics"),
     "half": Program("half/test_half", ("-w",)),
-    "image_copy": Program("images/clCopyImage/test_cl_copy_images"),
-    "image_fill": Program("images/clFillImage/test_cl_fill_images"),
+    **images("image_copy", "clCopyImage/test_cl_copy_images", pitches=False),
+    **images("image_fill", "clFillImage/test_cl_fill_images"),
     "image_info": Program("images/clGetInfo/test_cl_get_info"),
-    "image_kernels": Program("images/kernel_read_write/test_image_streams"),
+    **images(
+        "image_kernels", "kernel_read_write/test_image_streams", "CL_FILTER_NEAREST"
+    ),
     "image_methods": Program("images/kernel_image_methods/test_kernel_image_methods"),
-    "image_read_write": Program("images/clReadWriteImage/test_cl_read_write_images"),
-    "image_samplerless": Program("images/samplerlessReads/test_samplerless_reads"),
+    **images("image_read_write", "clReadWriteImage/test_cl_read_write_images"),
+    **images("image_samplerless", "samplerlessReads/test_samplerless_reads"),
     "integer_ops": Program("integer_ops/test_integer_ops", only="^(integer|quick)_"),
     "math_brute_force": Program("math_brute_force/test_bruteforce", ("-w",)),
     "mem_host_flags": Program("mem_host_flags/test_mem_host_flags"),
@@ -55,7 +82,7 @@ PROGRAMS = {
     "printf": Program("printf/test_printf"),
     "profiling": Program("profiling/test_profiling"),
     "relationals": Program("relationals/test_relationals"),
-    "select": Program("select/test_select", ("-w",)),
+    "select": Program("select/test_select"),
     "thread_dimensions": Program(
         "thread_dimensions/test_thread_dimensions", only="^quick"
     ),
@@ -82,10 +109,12 @@ def tests_of(build: Path, name: str) -> list[suite.Test]:
         return []
 
     listing = subprocess.run([path, "--list"], capture_output=True, text=True).stdout
+    launcher = ("env", SMALL_MACHINE) if program.fills_memory else ()
+    command = (*launcher, str(path), *program.args)
     return [
         suite.Test(
             f"cts@{name}@{test}",
-            (str(path), *program.args, *([] if program.is_single else [test])),
+            command if program.is_single else (*command, test),
             verdict=parse_result,
         )
         for test in re.findall(r"^\t(\w+)$", listing, re.M)

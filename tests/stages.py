@@ -186,7 +186,7 @@ def clients(run: Run) -> Counts:
         for name in CLIENTS
     ]
     compiles = [test for test in tests if test.name.endswith("-kernels")]
-    for gpu in GPUS:
+    for gpu in ALL_GPUS:
         yield run.long_tests(tests if gpu in ("skl", "hsw") else compiles, gpu)
 
 
