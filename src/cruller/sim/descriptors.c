@@ -115,10 +115,11 @@ sim_descriptor_open(const struct sim_descriptor *descriptor, int flags)
    if (!(flags & O_CLOEXEC))
       fcntl(ends[0], F_SETFD, 0);
 
-   /* A sync file is exported signalled, which makes it readable. */
+   /* A file with fences is readable once they have signalled. */
+   const bool has_fences = descriptor->kind == SIM_DESCRIPTOR_SYNC_FILE ||
+                           descriptor->kind == SIM_DESCRIPTOR_DMA_BUF;
    bool ready = fstat(ends[0], &status) == 0 &&
-                (descriptor->kind != SIM_DESCRIPTOR_SYNC_FILE ||
-                 write(ends[1], "", 1) == 1);
+                (!has_fences || write(ends[1], "", 1) == 1);
 
    pthread_mutex_lock(&slots_lock);
    struct slot *slot = ready ? free_slot() : NULL;

@@ -109,6 +109,7 @@ enum sim_structure {
    X(SURFACE, y_offset,           70, 110, 0,  5, 20,  4,   5, 21,  3)         \
    X(SURFACE, x_offset,           70, 110, 0,  5, 25,  7,   5, 25,  7)         \
    X(SURFACE, auxiliary,          70, 110, 0,  6,  0,  1,   6,  0,  3)         \
+   X(SURFACE, chroma_row,         70, 110, 0,  6,  0, 14,   6,  0, 14)         \
    X(SURFACE, select_red,         75, 110, 0,  7, 25,  3,   7, 25,  3)         \
    X(SURFACE, select_green,       75, 110, 0,  7, 22,  3,   7, 22,  3)         \
    X(SURFACE, select_blue,        75, 110, 0,  7, 19,  3,   7, 19,  3)         \

@@ -5,7 +5,8 @@
 
 /*
  * The files that the simulator adds to the process's view: the render nodes
- * with their sysfs entries, and the descriptors that it hands out.
+ * with their sysfs entries, a heap of dma-bufs, and the descriptors that it
+ * hands out.
  */
 
 #pragma once
@@ -25,7 +26,7 @@ struct sim_path {
    /* A file's text, or a link's target. */
    const char *content;
 
-   /* Of a character device, its index in the settings. */
+   /* Of a render node, its index in the settings. */
    unsigned node;
 };
 
@@ -44,6 +45,8 @@ int sim_path_open(const struct sim_path *path, int flags);
 enum sim_descriptor_kind {
    SIM_DESCRIPTOR_RENDER_NODE,
    SIM_DESCRIPTOR_SYNC_FILE,
+   SIM_DESCRIPTOR_DMA_HEAP,
+   SIM_DESCRIPTOR_DMA_BUF,
 };
 
 struct sim_descriptor {

@@ -59,6 +59,15 @@ struct sim_gpu {
 /* Parses NAME[@PCI_ID][:EU_MASK,EU_MASK...[/EU_MASK...]], all in hex. */
 bool sim_gpu_parse(const char *text, struct sim_gpu *gpu);
 
+/* Ivy Bridge and Haswell, given two equal channels of memory, spread a tile
+ * over both by changing bit 6 of its addresses. Ours have two.
+ */
+static inline bool
+sim_gpu_swizzles(const struct sim_gpu *gpu)
+{
+   return gpu->platform == SIM_IVB || gpu->platform == SIM_HSW;
+}
+
 unsigned sim_gpu_slice_mask(const struct sim_gpu *gpu);
 unsigned sim_gpu_subslice_mask(const struct sim_gpu *gpu, unsigned slice);
 unsigned sim_gpu_num_subslices(const struct sim_gpu *gpu);

@@ -13,6 +13,7 @@ files_sim = files(
   'i915/buffer.c',
   'i915/command_parser.c',
   'i915/context.c',
+  'i915/dma_buf.c',
   'i915/execbuffer.c',
   'i915/file.c',
   'i915/query.c',
@@ -56,6 +57,7 @@ cruller_product += [libcruller_sim]
 
 if with_tests
   foreach name, sources : {
+    'dma_buf' : [],
     'i915' : [],
     'images' : files('surface/format.c', 'tests/images.c'),
     'rules' : files(

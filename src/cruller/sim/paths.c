@@ -28,6 +28,10 @@
 #include "util/u_dynarray.h"
 
 #define PCI_ROOT "/sys/devices/pci0000:00/"
+#define HEAPS    "/dev/dma_heap"
+
+/* Linux hands this one out as it starts. */
+#define HEAP_MAJOR 250
 
 /* Elements are struct sim_path. */
 static struct util_dynarray tree;
@@ -137,6 +141,10 @@ build_tree(void)
    add(S_IFDIR, "/dev/dri/by-path", NULL);
    add(S_IFDIR, "/sys/class/drm", NULL);
 
+   claim(HEAPS);
+   add(S_IFDIR, HEAPS, NULL);
+   add(S_IFCHR, HEAPS "/system", NULL);
+
    /* An integrated GPU is always device 2. */
    for (unsigned i = 0; i < settings->num_nodes; i++) {
       const struct sim_node *node = &settings->nodes[i];
@@ -217,6 +225,7 @@ sim_path_find(const char *name, bool follow, const struct sim_path **path)
     * as building the tree.
     */
    if (!name || (strncmp(name, "/dev/dri", 8) != 0 &&
+                 strncmp(name, HEAPS, strlen(HEAPS)) != 0 &&
                  strncmp(name, "/sys/dev/char/", 14) != 0 &&
                  strncmp(name, "/sys/class/drm", 14) != 0 &&
                  strncmp(name, "/sys/bus/pci/", 13) != 0 &&
@@ -250,6 +259,12 @@ sim_path_next_child(const struct sim_path *directory, unsigned *cursor)
    return NULL;
 }
 
+static bool
+is_heap(const struct sim_path *path)
+{
+   return strcmp(path->name, HEAPS "/system") == 0;
+}
+
 void
 sim_path_stat(const struct sim_path *path, struct stat *status)
 {
@@ -264,7 +279,9 @@ sim_path_stat(const struct sim_path *path, struct stat *status)
       status->st_mode =
          S_IFCHR | (sim_fault_value(SIM_FAULT_EACCES) ? 0660 : 0666);
       status->st_rdev =
-         makedev(SIM_DRM_MAJOR, SIM_FIRST_RENDER_MINOR + path->node);
+         is_heap(path)
+            ? makedev(HEAP_MAJOR, 0)
+            : makedev(SIM_DRM_MAJOR, SIM_FIRST_RENDER_MINOR + path->node);
    }
 }
 
@@ -283,8 +300,12 @@ open_text(const char *content, int flags)
 int
 sim_path_open(const struct sim_path *path, int flags)
 {
-   if (path->type == S_IFCHR && !sim_fault_value(SIM_FAULT_EACCES))
-      return sim_i915_open(path->node, flags);
+   static const struct sim_descriptor heap = {.kind = SIM_DESCRIPTOR_DMA_HEAP};
+
+   if (path->type == S_IFCHR && !sim_fault_value(SIM_FAULT_EACCES)) {
+      return is_heap(path) ? sim_descriptor_open(&heap, flags)
+                           : sim_i915_open(path->node, flags);
+   }
    if (path->type == S_IFREG && (flags & O_ACCMODE) == O_RDONLY)
       return open_text(path->content, flags);
 

@@ -369,6 +369,21 @@ INTERPOSE(void *, mmap, void *address, size_t size, int protection, int flags,
 }
 ALIAS(mmap, mmap64);
 
+/* The way to learn a dma-buf's size. */
+INTERPOSE(off_t, lseek, int fd, off_t offset, int whence)
+{
+   off_t result = syscall(SYS_lseek, (long)fd, offset, (long)whence);
+   const struct sim_descriptor *descriptor =
+      result < 0 && errno == ESPIPE ? sim_descriptor_find(fd) : NULL;
+
+   if (!descriptor)
+      return result;
+
+   result = sim_i915_seek(descriptor, offset, whence);
+   return result < 0 ? fail((int)-result) : result;
+}
+ALIAS(lseek, lseek64);
+
 /* Drivers size the GPU's memory by the machine's. */
 INTERPOSE(long, sysconf, int name)
 {

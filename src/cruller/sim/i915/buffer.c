@@ -28,46 +28,69 @@
    if (!(buffer))                                                              \
    return -ENOENT
 
-static int
-add_buffer(struct sim_file *file, const struct sim_buffer *initial,
-           uint32_t *handle)
+static struct sim_buffer *
+new_buffer(const struct sim_buffer *initial)
 {
    struct sim_buffer *buffer = malloc(sizeof(*buffer));
-   if (!buffer)
+
+   if (buffer) {
+      *buffer = *initial;
+      buffer->references = 1;
+   }
+   return buffer;
+}
+
+int
+sim_buffer_create(const struct sim_device *device, uint64_t size,
+                  struct sim_buffer **result)
+{
+   if (size == 0)
+      return -EINVAL;
+   if (size > MAX_BUFFER_SIZE)
+      return -E2BIG;
+   if (size / SIM_PAGE_SIZE > (uint64_t)sysconf(_SC_PHYS_PAGES) ||
+       sim_fault_strikes(SIM_FAULT_ENOMEM_CREATE))
       return -ENOMEM;
 
-   *buffer = *initial;
-   buffer->references = 1;
-   *handle = sim_handles_add(&file->buffers, buffer);
-   return 0;
+   size = align64(size, SIM_PAGE_SIZE);
+   const struct sim_buffer buffer = {
+      .host = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                   MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
+      .size = size,
+      .device = device,
+      .caching = device && device->gpu->has_llc ? I915_CACHING_CACHED
+                                                : I915_CACHING_NONE,
+   };
+   if (buffer.host == MAP_FAILED)
+      return -ENOMEM;
+
+   *result = new_buffer(&buffer);
+   if (*result)
+      return 0;
+
+   munmap(buffer.host, size);
+   return -ENOMEM;
 }
 
 static int
 create_buffer(struct sim_file *file, __u64 *size, uint32_t *handle)
 {
-   if (*size == 0)
-      return -EINVAL;
-   if (*size > MAX_BUFFER_SIZE)
-      return -E2BIG;
-   if (*size / SIM_PAGE_SIZE > (uint64_t)sysconf(_SC_PHYS_PAGES) ||
-       sim_fault_strikes(SIM_FAULT_ENOMEM_CREATE))
-      return -ENOMEM;
+   struct sim_buffer *buffer;
 
-   *size = align64(*size, SIM_PAGE_SIZE);
-   const struct sim_buffer buffer = {
-      .host = mmap(NULL, *size, PROT_READ | PROT_WRITE,
-                   MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
-      .size = *size,
-      .caching =
-         file->device->gpu->has_llc ? I915_CACHING_CACHED : I915_CACHING_NONE,
-   };
-   if (buffer.host == MAP_FAILED)
-      return -ENOMEM;
-
-   int result = add_buffer(file, &buffer, handle);
+   int result = sim_buffer_create(file->device, *size, &buffer);
    if (result)
-      munmap(buffer.host, buffer.size);
-   return result;
+      return result;
+
+   *size = buffer->size;
+   *handle = sim_handles_add(&file->buffers, buffer);
+   return 0;
+}
+
+/* Whether i915 holds its pages, and so can map them for the CPU. */
+static bool
+has_own_pages(const struct sim_file *file, const struct sim_buffer *buffer)
+{
+   return !buffer->userptr && buffer->device == file->device;
 }
 
 int
@@ -126,14 +149,19 @@ sim_ioctl_gem_userptr(struct sim_file *file, struct drm_i915_gem_userptr *args)
        !sim_user_pointer(args->user_ptr, args->user_size))
       return -EFAULT;
 
-   const struct sim_buffer buffer = {
+   struct sim_buffer *buffer = new_buffer(&(struct sim_buffer){
       .host = (uint8_t *)(uintptr_t)args->user_ptr,
       .size = args->user_size,
+      .device = file->device,
       .userptr = true,
       .read_only = args->flags & I915_USERPTR_READ_ONLY,
       .caching = I915_CACHING_CACHED,
-   };
-   return add_buffer(file, &buffer, &args->handle);
+   });
+   if (!buffer)
+      return -ENOMEM;
+
+   args->handle = sim_handles_add(&file->buffers, buffer);
+   return 0;
 }
 
 /* Fails where get_user_pages() would, so that the GPU never takes a signal. */
@@ -186,9 +214,9 @@ sim_ioctl_gem_close(struct sim_file *file, struct drm_gem_close *args)
    return 0;
 }
 
-static int
-map_again(uint8_t *pages, void **address, size_t size, int protection,
-          bool fixed)
+int
+sim_map_again(uint8_t *pages, void **address, size_t size, int protection,
+              bool fixed)
 {
    void *map = mremap(pages, 0, size,
                       MREMAP_MAYMOVE | (fixed ? MREMAP_FIXED : 0), *address);
@@ -200,12 +228,6 @@ map_again(uint8_t *pages, void **address, size_t size, int protection,
    return 0;
 }
 
-static bool
-holds(const struct sim_buffer *buffer, uint64_t offset, uint64_t size)
-{
-   return offset <= buffer->size && size <= buffer->size - offset;
-}
-
 int
 sim_ioctl_gem_mmap(struct sim_file *file, struct drm_i915_gem_mmap *args)
 {
@@ -213,14 +235,14 @@ sim_ioctl_gem_mmap(struct sim_file *file, struct drm_i915_gem_mmap *args)
       return -EINVAL;
 
    LOOKUP(buffer, file, args->handle);
-   if (buffer->userptr)
+   if (!has_own_pages(file, buffer))
       return -ENXIO;
-   if (!holds(buffer, args->offset, args->size))
+   if (!sim_buffer_holds(buffer, args->offset, args->size))
       return -EINVAL;
 
    void *address = NULL;
-   int result = map_again(buffer->host + args->offset, &address, args->size,
-                          PROT_READ | PROT_WRITE, false);
+   int result = sim_map_again(buffer->host + args->offset, &address, args->size,
+                              PROT_READ | PROT_WRITE, false);
    buffer->mapped_write_back |= !(args->flags & I915_MMAP_WC);
    args->addr_ptr = (uintptr_t)address;
    return result;
@@ -234,7 +256,7 @@ sim_ioctl_gem_mmap_offset(struct sim_file *file,
       return -EINVAL;
 
    LOOKUP(buffer, file, args->handle);
-   if (buffer->userptr || args->flags == I915_MMAP_OFFSET_FIXED)
+   if (!has_own_pages(file, buffer) || args->flags == I915_MMAP_OFFSET_FIXED)
       return -ENODEV;
 
    args->offset = (uint64_t)args->handle << OFFSET_HANDLE_SHIFT |
@@ -251,7 +273,7 @@ sim_buffer_mmap(struct sim_file *file, void **address, size_t size,
    unsigned kind = (offset >> OFFSET_KIND_SHIFT) & 7;
 
    /* DRM finds an object by its exact start. */
-   if (!buffer || buffer->userptr || offset % MAX_BUFFER_SIZE ||
+   if (!buffer || !has_own_pages(file, buffer) || offset % MAX_BUFFER_SIZE ||
        size > buffer->size || !(flags & MAP_SHARED))
       return -EINVAL;
 
@@ -261,8 +283,9 @@ sim_buffer_mmap(struct sim_file *file, void **address, size_t size,
          return result;
    }
    buffer->mapped_write_back |= kind == I915_MMAP_OFFSET_WB;
-   return map_again(kind == I915_MMAP_OFFSET_GTT ? buffer->view : buffer->host,
-                    address, size, protection, flags & MAP_FIXED);
+   return sim_map_again(kind == I915_MMAP_OFFSET_GTT ? buffer->view
+                                                     : buffer->host,
+                        address, size, protection, flags & MAP_FIXED);
 }
 
 static int
@@ -277,7 +300,7 @@ transfer(struct sim_file *file, uint32_t handle, uint64_t offset, uint64_t size,
       return -EFAULT;
 
    LOOKUP(buffer, file, handle);
-   if (!holds(buffer, offset, size) || buffer->userptr)
+   if (!sim_buffer_holds(buffer, offset, size) || buffer->userptr)
       return -EINVAL;
 
    sim_request_wait(write ? buffer->last_use : buffer->last_write);
@@ -358,12 +381,21 @@ sim_ioctl_gem_get_caching(struct sim_file *file,
    return 0;
 }
 
+static uint32_t
+swizzle_mode(const struct sim_gpu *gpu, uint32_t tiling)
+{
+   if (tiling == I915_TILING_NONE || !sim_gpu_swizzles(gpu))
+      return I915_BIT_6_SWIZZLE_NONE;
+   return tiling == I915_TILING_X ? I915_BIT_6_SWIZZLE_9_10
+                                  : I915_BIT_6_SWIZZLE_9;
+}
+
 int
 sim_ioctl_gem_set_tiling(struct sim_file *file,
                          struct drm_i915_gem_set_tiling *args)
 {
    LOOKUP(buffer, file, args->handle);
-   if (buffer->userptr)
+   if (!has_own_pages(file, buffer))
       return -ENXIO;
 
    if (args->tiling_mode == I915_TILING_NONE) {
@@ -378,7 +410,7 @@ sim_ioctl_gem_set_tiling(struct sim_file *file,
    buffer->tiling = args->tiling_mode;
    buffer->stride = args->stride;
    sim_view_reconcile(buffer);
-   args->swizzle_mode = I915_BIT_6_SWIZZLE_NONE;
+   args->swizzle_mode = swizzle_mode(file->device->gpu, buffer->tiling);
    return 0;
 }
 
@@ -387,9 +419,10 @@ sim_ioctl_gem_get_tiling(struct sim_file *file,
                          struct drm_i915_gem_get_tiling *args)
 {
    LOOKUP(buffer, file, args->handle);
-   args->tiling_mode = buffer->tiling;
-   args->swizzle_mode = I915_BIT_6_SWIZZLE_NONE;
-   args->phys_swizzle_mode = I915_BIT_6_SWIZZLE_NONE;
+   args->tiling_mode =
+      buffer->device == file->device ? buffer->tiling : I915_TILING_NONE;
+   args->swizzle_mode = swizzle_mode(file->device->gpu, args->tiling_mode);
+   args->phys_swizzle_mode = args->swizzle_mode;
    return 0;
 }
 

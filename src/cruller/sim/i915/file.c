@@ -54,6 +54,16 @@ sim_handles_remove(struct sim_handles *handles, uint32_t handle)
    return object;
 }
 
+uint32_t
+sim_handles_find(const struct sim_handles *handles, const void *object)
+{
+   util_dynarray_foreach(&handles->objects, void *, slot) {
+      if (*slot == object)
+         return slot - (void **)handles->objects.data + 1;
+   }
+   return 0;
+}
+
 void *
 sim_user_pointer(uint64_t address, uint64_t size)
 {
@@ -180,6 +190,20 @@ injected_interruption(void)
    return eintr && (!eagain || calls % 4 == 1) ? -EINTR : -EAGAIN;
 }
 
+static int
+sharing_ioctl(const struct sim_descriptor *descriptor, uint32_t request,
+              void *argument)
+{
+   sim_descriptor_collect();
+
+   pthread_mutex_lock(&sim_i915_lock);
+   int result = descriptor->kind == SIM_DESCRIPTOR_DMA_HEAP
+                   ? sim_dma_heap_ioctl(request, argument)
+                   : sim_dma_buf_ioctl(descriptor->object, request, argument);
+   pthread_mutex_unlock(&sim_i915_lock);
+   return result;
+}
+
 int
 sim_i915_ioctl(const struct sim_descriptor *descriptor, uint32_t request,
                void *argument)
@@ -189,6 +213,8 @@ sim_i915_ioctl(const struct sim_descriptor *descriptor, uint32_t request,
       return -EFAULT;
    if (descriptor->kind == SIM_DESCRIPTOR_SYNC_FILE)
       return sim_sync_file_ioctl(descriptor, request, argument);
+   if (descriptor->kind != SIM_DESCRIPTOR_RENDER_NODE)
+      return sharing_ioctl(descriptor, request, argument);
    if (_IOC_TYPE(request) != DRM_IOCTL_BASE)
       return -ENOTTY;
 
@@ -217,12 +243,16 @@ int
 sim_i915_mmap(const struct sim_descriptor *descriptor, void **address,
               size_t size, int protection, int flags, uint64_t offset)
 {
-   if (descriptor->kind != SIM_DESCRIPTOR_RENDER_NODE)
-      return -ENODEV;
+   int result = -ENODEV;
 
    pthread_mutex_lock(&sim_i915_lock);
-   int result = sim_buffer_mmap(descriptor->object, address, size, protection,
+   if (descriptor->kind == SIM_DESCRIPTOR_RENDER_NODE) {
+      result = sim_buffer_mmap(descriptor->object, address, size, protection,
+                               flags, offset);
+   } else if (descriptor->kind == SIM_DESCRIPTOR_DMA_BUF) {
+      result = sim_dma_buf_mmap(descriptor->object, address, size, protection,
                                 flags, offset);
+   }
    pthread_mutex_unlock(&sim_i915_lock);
    return result;
 }

@@ -25,3 +25,7 @@ int sim_i915_ioctl(const struct sim_descriptor *descriptor, uint32_t request,
                    void *argument);
 int sim_i915_mmap(const struct sim_descriptor *descriptor, void **address,
                   size_t size, int protection, int flags, uint64_t offset);
+
+/* The new offset, or a negative errno. */
+int64_t sim_i915_seek(const struct sim_descriptor *descriptor, int64_t offset,
+                      int whence);

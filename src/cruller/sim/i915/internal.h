@@ -34,6 +34,8 @@ struct sim_handles {
 uint32_t sim_handles_add(struct sim_handles *handles, void *object);
 void *sim_handles_get(const struct sim_handles *handles, uint32_t handle);
 void *sim_handles_remove(struct sim_handles *handles, uint32_t handle);
+uint32_t sim_handles_find(const struct sim_handles *handles,
+                          const void *object);
 
 /* The pointer, or NULL if copy_from_user() would fail on the range. */
 void *sim_user_pointer(uint64_t address, uint64_t size);
@@ -61,7 +63,11 @@ struct sim_buffer {
    uint8_t *host;
    uint64_t size;
 
+   /* Which made it; NULL for the heap. To any other device it is foreign. */
+   const struct sim_device *device;
+
    bool userptr, read_only, pages_checked;
+   bool exported, exported_writable;
    uint32_t caching, tiling, stride;
 
    /* For the rule on coherence without a last-level cache. */
@@ -82,10 +88,29 @@ struct sim_buffer {
    unsigned exec_index;
 };
 
+int sim_buffer_create(const struct sim_device *device, uint64_t size,
+                      struct sim_buffer **result);
 void sim_buffer_unref(struct sim_buffer *buffer);
 int sim_buffer_check_pages(struct sim_buffer *buffer);
 int sim_buffer_mmap(struct sim_file *file, void **address, size_t size,
                     int protection, int flags, uint64_t offset);
+
+static inline bool
+sim_buffer_holds(const struct sim_buffer *buffer, uint64_t offset,
+                 uint64_t size)
+{
+   return offset <= buffer->size && size <= buffer->size - offset;
+}
+
+/* Makes a second mapping of shared pages. */
+int sim_map_again(uint8_t *pages, void **address, size_t size, int protection,
+                  bool fixed);
+
+int sim_dma_heap_ioctl(uint32_t request, void *argument);
+int sim_dma_buf_ioctl(struct sim_buffer *buffer, uint32_t request,
+                      void *argument);
+int sim_dma_buf_mmap(struct sim_buffer *buffer, void **address, size_t size,
+                     int protection, int flags, uint64_t offset);
 
 int sim_view_create(struct sim_buffer *buffer);
 void sim_view_destroy(struct sim_buffer *buffer);
@@ -213,6 +238,8 @@ int sim_parse_commands(const struct sim_gpu *gpu, const uint32_t *dwords,
    X(I915_REG_READ, reg_read, drm_i915_reg_read)                               \
    X(I915_GEM_GET_APERTURE, get_aperture, drm_i915_gem_get_aperture)           \
    X(GEM_CLOSE, gem_close, drm_gem_close)                                      \
+   X(PRIME_HANDLE_TO_FD, prime_export, drm_prime_handle)                       \
+   X(PRIME_FD_TO_HANDLE, prime_import, drm_prime_handle)                       \
    X(I915_GEM_CREATE, gem_create, drm_i915_gem_create)                         \
    X(I915_GEM_CREATE_EXT, gem_create_ext, drm_i915_gem_create_ext)             \
    X(I915_GEM_USERPTR, gem_userptr, drm_i915_gem_userptr)                      \

@@ -52,6 +52,8 @@ sim_ioctl_get_cap(struct sim_file *file, struct drm_get_cap *args)
       args->value = 1;
       return 0;
    case DRM_CAP_PRIME:
+      args->value = DRM_PRIME_CAP_IMPORT | DRM_PRIME_CAP_EXPORT;
+      return 0;
    case DRM_CAP_SYNCOBJ_TIMELINE:
       args->value = 0;
       return 0;

@@ -64,10 +64,9 @@ sim_view_reconcile(struct sim_buffer *buffer)
    if (!buffer->view)
       return;
 
-   const enum sim_tiling tiling = buffer->tiling == I915_TILING_X ? SIM_TILING_X
-                                  : buffer->tiling == I915_TILING_Y
-                                     ? SIM_TILING_Y
-                                     : SIM_TILING_LINEAR;
+   const enum sim_tiling tiling =
+      sim_tiling_for(buffer->device->gpu, buffer->tiling == I915_TILING_X,
+                     buffer->tiling == I915_TILING_Y);
    const uint32_t stride = buffer->stride ? buffer->stride : SIM_PAGE_SIZE;
 
    for (uint64_t y = 0, row = 0; row < buffer->size; y++, row += stride) {

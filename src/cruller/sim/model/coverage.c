@@ -5,7 +5,7 @@
 
 /*
  * Appends a line, such as "gen90 opcode mad", for each kind of instruction,
- * message and command, the first time that this process runs it.
+ * message, command and surface, the first time that this process runs it.
  *
  * A name has as much detail as selects other code in the simulator: a message's
  * addressing model, but not its width.
@@ -109,4 +109,12 @@ model_cover_command(const struct model_options *options,
 {
    if (options->coverage)
       record(options->coverage, target, "command", name, "");
+}
+
+void
+model_cover_surface(const struct model_options *options,
+                    struct cruller_target target, const char *name)
+{
+   if (options->coverage)
+      record(options->coverage, target, "surface", name, "");
 }

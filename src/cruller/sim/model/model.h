@@ -33,3 +33,7 @@ bool model_run(const struct model_options *options, const char *gpu,
  */
 void model_cover_command(const struct model_options *options,
                          struct cruller_target target, const char *name);
+
+/* The same for a layout of surface that a kernel used, such as "y_tiled". */
+void model_cover_surface(const struct model_options *options,
+                         struct cruller_target target, const char *name);

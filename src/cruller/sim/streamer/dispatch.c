@@ -68,6 +68,29 @@ check_time(struct sim_stream *stream, double us)
    return true;
 }
 
+static void
+cover_surfaces(const struct sim_stream *stream,
+               const struct sim_bindings *bindings)
+{
+   static const char *const tilings[] = {
+      [SIM_TILING_X] = "x_tiled",
+      [SIM_TILING_Y] = "y_tiled",
+      [SIM_TILING_X_SWIZZLED] = "x_swizzled",
+      [SIM_TILING_Y_SWIZZLED] = "y_swizzled",
+   };
+   const struct model_options *model = &stream->engine->model;
+
+   for (unsigned i = 0; model->coverage && i < SIM_MAX_SURFACES; i++) {
+      const struct sim_surface *surface = bindings->surfaces[i];
+
+      if (surface && tilings[surface->tiling])
+         model_cover_surface(model, stream->gpu->target,
+                             tilings[surface->tiling]);
+      if (surface && surface->chroma_row)
+         model_cover_surface(model, stream->gpu->target, "planar");
+   }
+}
+
 static bool
 run(struct sim_stream *stream, struct sim_dispatch *dispatch)
 {
@@ -83,6 +106,7 @@ run(struct sim_stream *stream, struct sim_dispatch *dispatch)
        !model_run(&engine->model, stream->gpu->name, engine->eus, eu, &counts,
                   stream->fault))
       return false;
+   cover_surfaces(stream, &dispatch->bindings);
 
    const double us = least_us(stream->gpu, (double)counts.instructions);
    if (!check_time(stream, us))

@@ -84,6 +84,9 @@ static const struct sim_format formats[] = {
    {"A8_UNORM", 0x144, SIM_UNORM, "A", {8}, 110, 70},
    {"I8_UNORM", 0x145, SIM_UNORM, "I", {8}, NEVER, NEVER},
    {"L8_UNORM", 0x146, SIM_UNORM, "L", {8}, NEVER, NEVER},
+
+   /* Its luma. The chroma is a second plane, which surface.c adds. */
+   {"PLANAR_420_8", 0x1a5, SIM_UNORM, "G", {8}, NEVER, NEVER},
 };
 /* clang-format on */
 

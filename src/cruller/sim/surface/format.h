@@ -12,6 +12,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define SIM_FORMAT_RG8      0x106
+#define SIM_FORMAT_PLANAR   0x1a5
 #define SIM_FORMAT_RAW      0x1ff
 #define SIM_MAX_TEXEL_BYTES 16
 #define SIM_MAX_LANES       16

@@ -143,6 +143,8 @@ find_sampler(const struct sim_send *send, uint32_t table,
    SIM_REQUIRE(!sampler->linear || !sim_format_is_integer(surface->format),
                send->fault, SAMPLER_STATE, "%s cannot be filtered",
                surface->format->name);
+   SIM_REQUIRE(!sampler->linear || !surface->chroma_row, send->fault,
+               SAMPLER_STATE, "filtering a planar surface is not simulated");
    SIM_REQUIRE(!sampler->unnormalized || surface->type != SIM_SURFACE_1D,
                send->fault, UNNORMALIZED,
                "unnormalized coordinates need a 2D or 3D surface");

@@ -65,9 +65,8 @@ decode_tiling(const struct sim_gpu *gpu, struct sim_surface *surface,
    SIM_REQUIRE((mode != TILE_MODE_W || gpu->target.verx10 < 80) &&
                   !FIELD(tiled_resource),
                fault, SURFACE_STATE, "only X and Y tiles are simulated");
-   surface->tiling = mode == TILE_MODE_X   ? SIM_TILING_X
-                     : mode == TILE_MODE_Y ? SIM_TILING_Y
-                                           : SIM_TILING_LINEAR;
+   surface->tiling =
+      sim_tiling_for(gpu, mode == TILE_MODE_X, mode == TILE_MODE_Y);
 
    const bool tiled = surface->tiling != SIM_TILING_LINEAR;
    const unsigned element = bytes == 12 ? 4 : bytes;
@@ -103,6 +102,37 @@ layer_rows(const struct sim_gpu *gpu, const struct sim_surface *surface,
    return align(height, unit) + align(u_minify(height, 1), unit) + 12 * unit;
 }
 
+/* A dword holds either the chroma's place or an auxiliary surface's state. */
+static bool
+decode_planes(const struct sim_gpu *gpu, struct sim_surface *surface,
+              struct eu_fault *fault)
+{
+   const uint32_t row = FIELD(chroma_row);
+   const unsigned size_unit = gpu->target.verx10 >= 90 ? 2 : 4;
+   const unsigned row_unit = gpu->target.verx10 >= 90 ? 4 : 2;
+
+   if (surface->format->code != SIM_FORMAT_PLANAR) {
+      SIM_REQUIRE(!FIELD(auxiliary), fault, SURFACE_STATE,
+                  "compression is not simulated");
+      SIM_REQUIRE(!row, fault, RESERVED_BITS,
+                  "only a planar surface has a chroma plane");
+      return true;
+   }
+
+   SIM_REQUIRE(surface->type == SIM_SURFACE_2D && !FIELD(last_z) &&
+                  !FIELD(x_offset) && !FIELD(y_offset),
+               fault, SURFACE_STATE,
+               "a planar surface must be 2D, with no layers or offsets");
+   SIM_REQUIRE((FIELD(last_x) + 1) % size_unit == 0 &&
+                  (FIELD(last_y) + 1) % size_unit == 0,
+               fault, SURFACE_STATE,
+               "a planar surface's sides must be multiples of %u", size_unit);
+   SIM_REQUIRE(row && row % row_unit == 0, fault, SURFACE_STATE,
+               "chroma cannot start at row %u", row);
+   surface->chroma_row = row;
+   return true;
+}
+
 static bool
 decode_image(const struct sim_gpu *gpu, struct sim_surface *surface,
              struct eu_fault *fault)
@@ -113,10 +143,10 @@ decode_image(const struct sim_gpu *gpu, struct sim_surface *surface,
    const bool line = surface->type == SIM_SURFACE_1D;
 
    SIM_REQUIRE(surface->format, fault, SURFACE_STATE, "an image cannot be raw");
-   SIM_REQUIRE(!FIELD(levels) && !FIELD(samples) && !FIELD(auxiliary) &&
-                  !FIELD(line_stride),
-               fault, SURFACE_STATE,
-               "levels, samples, fields and compression are not simulated");
+   SIM_REQUIRE(!FIELD(levels) && !FIELD(samples) && !FIELD(line_stride), fault,
+               SURFACE_STATE, "levels, samples and fields are not simulated");
+   if (!decode_planes(gpu, surface, fault))
+      return false;
    SIM_REQUIRE(!line || height == 1, fault, SURFACE_STATE,
                "a 1D surface has %u rows", height);
    SIM_REQUIRE(verx10 >= 80 ? FIELD(align_rows) && FIELD(align_columns)
@@ -159,8 +189,13 @@ decode_image(const struct sim_gpu *gpu, struct sim_surface *surface,
       byte += (surface->extent[i] - 1ull) * surface->byte_steps[i];
       row += (surface->extent[i] - 1ull) * surface->row_steps[i];
    }
+   if (surface->chroma_row)
+      row = MAX2(row, surface->chroma_row + height / 2 - 1);
+
    surface->size =
       sim_tiled_offset(surface->tiling, surface->pitch, byte, row) + bytes;
+   if (surface->tiling != SIM_TILING_LINEAR)
+      surface->size = align64(surface->size, TILE_SIZE);
    return true;
 }
 
@@ -193,6 +228,9 @@ sim_surface_decode(const struct sim_bindings *bindings,
    if (!sim_structure_check(gpu, SIM_SURFACE, surface->dwords, fault))
       return false;
 
+   SIM_REQUIRE(surface->type != SIM_SURFACE_BUFFER ||
+                  FIELD(format) != SIM_FORMAT_PLANAR,
+               fault, SURFACE_STATE, "a buffer cannot be planar");
    if (surface->type == SIM_SURFACE_BUFFER)
       return decode_buffer(gpu, surface, fault);
    SIM_REQUIRE(surface->type <= SIM_SURFACE_3D, fault, SURFACE_STATE,
@@ -284,6 +322,34 @@ copy_texels(const struct sim_send *send, uint32_t lanes,
    }
 }
 
+/* Four texels share a pair of Cb and Cr, which are read as blue and red. */
+static bool
+add_chroma(const struct sim_send *send, uint32_t lanes,
+           const struct sim_places *places, union sim_lanes *colors)
+{
+   struct sim_surface plane = *send->surface;
+   struct sim_send on_plane = *send;
+   struct sim_places halved = *places;
+   union sim_lanes pairs;
+
+   plane.format = sim_format_find(SIM_FORMAT_RG8);
+   plane.byte_steps[0] = 2;
+   plane.first_row = plane.chroma_row;
+   plane.chroma_row = 0;
+   for (unsigned i = 0; i < 2; i++) {
+      plane.extent[i] /= 2;
+      u_foreach_bit(lane, lanes)
+         halved.index[i][lane] >>= 1;
+   }
+
+   on_plane.surface = &plane;
+   if (!sim_texels_read(&on_plane, lanes, &halved, &pairs))
+      return false;
+   memcpy(colors->u[2], pairs.u[0], sizeof(pairs.u[0]));
+   memcpy(colors->u[0], pairs.u[1], sizeof(pairs.u[1]));
+   return true;
+}
+
 bool
 sim_texels_read(const struct sim_send *send, uint32_t lanes,
                 const struct sim_places *places, union sim_lanes *colors)
@@ -297,7 +363,7 @@ sim_texels_read(const struct sim_send *send, uint32_t lanes,
    if (!copy_texels(send, lanes, places, &texels, false))
       return false;
    sim_format_unpack_lanes(send->surface->format, &texels, colors);
-   return true;
+   return !send->surface->chroma_row || add_chroma(send, lanes, places, colors);
 }
 
 bool

@@ -52,6 +52,9 @@ struct sim_surface {
    uint32_t byte_steps[3], row_steps[3];
    uint64_t first_byte, first_row;
 
+   /* Where a planar surface's chroma starts; zero for any other. */
+   uint32_t chroma_row;
+
    /* The mapping that the address falls in, if any. */
    const struct eu_mapping *mapping;
 

@@ -28,6 +28,7 @@ image_create(struct rig *rig, enum isl_surf_dim dim, enum isl_format format,
       .array_len = view.array_len, .samples = 1, .usage = view.usage,
       .tiling_flags = 1 << tiling);
    CHECK(laid_out);
+   image.swizzled = isl.has_bit6_swizzling;
    image.buffer = rig_buffer(rig, image.surf.size_B);
    isl_surf_fill_state(&isl, rig_surface(rig, 1), .surf = &image.surf,
                        .view = &view, .address = image.buffer.address,

@@ -26,6 +26,7 @@
 struct image {
    struct isl_surf surf;
    struct rig_buffer buffer;
+   bool swizzled;
 };
 
 /* Binds it as surface 1. `depth` counts layers unless the image is 3D. */

@@ -44,6 +44,7 @@ test_identity(struct rig *rig)
             0);
    CHECK_EQ(llc, table.has_llc);
    CHECK_EQ(devinfo->pci_dev, 2);
+   CHECK_EQ(devinfo->has_bit6_swizzle, rig->verx10 < 80 && table.has_llc);
    CHECK_EQ(devinfo->gtt_size,
             1ull << (rig->verx10 < 80                          ? 31
                      : devinfo->platform == INTEL_PLATFORM_CHV ? 32
@@ -255,9 +256,9 @@ check_detiling(struct rig *rig, uint32_t mode, enum isl_tiling tiling)
    rig_store(rig, buffer.address + 0x5124, 0xffffffff);
    CHECK(rig_submit(rig));
 
-   isl_memcpy_tiled_to_linear(0, PITCH, 0, ROWS, (char *)linear,
-                              (const char *)buffer.map, PITCH, PITCH, false,
-                              tiling, ISL_MEMCPY);
+   isl_memcpy_tiled_to_linear(
+      0, PITCH, 0, ROWS, (char *)linear, (const char *)buffer.map, PITCH, PITCH,
+      rig->devinfo.has_bit6_swizzle, tiling, ISL_MEMCPY);
    CHECK(memcmp(linear, view, SIZE) == 0);
 
    unsigned changed = 0;
@@ -548,7 +549,7 @@ main(void)
    rig_run_each("relocations", "ivb chv skl", test_relocations);
    rig_run_each("undeclared write", "skl", test_undeclared_write);
    rig_run_each("userptr", RIG_EACH_GEN, test_userptr);
-   rig_run_each("GTT maps", "hsw", test_gtt_maps);
+   rig_run_each("GTT maps", "byt hsw", test_gtt_maps);
    rig_run_each("arithmetic", "skl", test_arithmetic);
    rig_run_each("timestamps", "ivb bxt", test_timestamps);
    rig_run_each("overlap", "hsw skl", test_overlap);

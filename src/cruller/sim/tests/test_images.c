@@ -74,7 +74,9 @@ test_formats(void)
 
    for (unsigned code = 0; code < SIM_FORMAT_RAW; code++) {
       const struct sim_format *format = sim_format_find(code);
-      if (!format)
+
+      /* isl does not know the channels of planes. */
+      if (!format || code == SIM_FORMAT_PLANAR)
          continue;
 
       check_format(format, code);
@@ -108,7 +110,7 @@ texel_at(const struct image *image, const uint32_t at[3])
 
    isl_memcpy_tiled_to_linear(4 * x, 4 * x + 4, y, y + 1, (char *)&texel,
                               (const char *)image->buffer.map, 4,
-                              surf->row_pitch_B, false, surf->tiling,
+                              surf->row_pitch_B, image->swizzled, surf->tiling,
                               ISL_MEMCPY);
    return texel;
 }
