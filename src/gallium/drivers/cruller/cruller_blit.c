@@ -10,6 +10,9 @@
  * the compiler. A work-item moves one element, and non-uniform groups make the
  * range exact, so the code has no branch. A fill is a copy whose source is the
  * pattern in the input block, with the X offset wrapping around it.
+ *
+ * Untyped messages know no tiles, so a second set of kernels finds the place
+ * of a byte in one. That way a copy needs no common format or alignment.
  */
 
 #include "cruller_blit.h"
@@ -22,10 +25,23 @@
 
 #define SIMD_WIDTH       16
 #define PATTERN_BYTES    128
-#define MAX_INSTRUCTIONS 48
+#define MAX_INSTRUCTIONS 80
 
 struct side {
    uint32_t offset, row_pitch, slice_pitch, x_mask;
+};
+
+/* A tile is made of blocks, each some rows of a span of bytes. All zeroes stand
+ * for a linear layout.
+ */
+struct tiling {
+   /* Of the first byte. */
+   uint32_t x, y;
+
+   uint32_t span_shift, span_mask, row_shift, row_mask;
+
+   /* Bit 6 of an address, if bit 9 flips it; and if bit 10 does. */
+   uint32_t swizzles[2];
 };
 
 enum {
@@ -37,6 +53,7 @@ enum {
    ARG_DESTINATION,
    ARG_SOURCE,
    ARG_SIDES,
+   ARG_TILINGS,
    ARG_PATTERN,
    NUM_ARGS
 };
@@ -45,6 +62,7 @@ struct input {
    struct cruller_sysvals sysvals;
    uint64_t buffers[NUM_SIDES];
    struct side sides[NUM_SIDES];
+   struct tiling tilings[NUM_SIDES];
    uint8_t pattern[PATTERN_BYTES];
 };
 
@@ -59,10 +77,17 @@ enum element {
 
 static const uint8_t element_bytes[NUM_ELEMENTS] = {16, 4, 1};
 
-/* The copies, then the fills. */
-static char *const kernel_names[2][NUM_ELEMENTS] = {
+enum variant {
+   FILLS = 1 << 0,
+   TILED = 1 << 1,
+   NUM_VARIANTS = 1 << 2,
+};
+
+static char *const kernel_names[NUM_VARIANTS][NUM_ELEMENTS] = {
    {"cruller.copy16", "cruller.copy4", "cruller.copy1"},
    {"cruller.fill16", "cruller.fill4", "cruller.fill1"},
+   {"cruller.copy16.tiled", "cruller.copy4.tiled", "cruller.copy1.tiled"},
+   {"cruller.fill16.tiled", "cruller.fill4.tiled", "cruller.fill1.tiled"},
 };
 
 enum {
@@ -71,21 +96,25 @@ enum {
 
    /* local_size[3], then first_global_id[3]. */
    REG_RANGE = 2,
-   REG_LOCAL_IDS = 3,
-   REG_GROUP_START = 5,
+
+   /* One for each side, if the kernel has them. The local IDs follow. */
+   REG_TILINGS = 3,
+   REG_GROUP_START = 7,
 
    /* Two registers each. */
-   REG_IDS = 6,
-   REG_PRODUCT = 12,
-   REG_SOURCE = 14,
-   REG_DESTINATION = 16,
+   REG_IDS = 8,
+   REG_PRODUCT = 14,
+   REG_ROW = 16,
+   REG_SOURCE = 18,
+   REG_DESTINATION = 20,
 
-   REG_DATA = 18,
+   REG_DATA = 22,
    REG_END = 127,
 };
 
 struct builder {
    const struct isa_info *isa;
+   bool tiled;
    struct isa_inst insts[MAX_INSTRUCTIONS];
    unsigned count;
 };
@@ -161,6 +190,7 @@ emit_global_id(struct builder *builder, unsigned axis)
    const struct isa_operand start =
       scalar(REG_GROUP_START, axis * 4, ISA_TYPE_UD);
    const struct isa_operand id = dwords(REG_IDS + 2 * axis);
+   const unsigned local_ids = REG_TILINGS + (builder->tiled ? NUM_SIDES : 0);
 
    emit(builder, ISA_OP_MUL, start,
         scalar(REG_HEADER, group_id_bytes[axis], ISA_TYPE_UD),
@@ -172,7 +202,7 @@ emit_global_id(struct builder *builder, unsigned axis)
    if (axis == 2)
       emit(builder, ISA_OP_MOV, id, start, (struct isa_operand){0});
    else
-      emit(builder, ISA_OP_ADD, id, lanes(REG_LOCAL_IDS + axis, ISA_TYPE_UW),
+      emit(builder, ISA_OP_ADD, id, lanes(local_ids + axis, ISA_TYPE_UW),
            start);
 }
 
@@ -192,6 +222,37 @@ emit_multiply_add(struct builder *builder, struct isa_operand sum,
    emit(builder, ISA_OP_ADD, sum, sum, product);
 }
 
+#define TILING(side, field)                                                    \
+   scalar(REG_TILINGS + (side), offsetof(struct tiling, field), ISA_TYPE_UD)
+
+/* Turns X into the offset within a row of tiles, and gives that row's first. */
+static struct isa_operand
+emit_place_in_tiles(struct builder *builder, struct isa_operand x,
+                    unsigned side)
+{
+   const struct isa_operand y = dwords(REG_ROW), within = dwords(REG_PRODUCT);
+
+   emit(builder, ISA_OP_ADD, x, x, TILING(side, x));
+   emit(builder, ISA_OP_AND, within, x, TILING(side, span_mask));
+   emit(builder, ISA_OP_XOR, x, x, within);
+   emit(builder, ISA_OP_SHL, x, x, TILING(side, row_shift));
+   emit(builder, ISA_OP_ADD, x, x, within);
+
+   emit(builder, ISA_OP_ADD, y, dwords(REG_IDS + 2), TILING(side, y));
+   emit(builder, ISA_OP_AND, within, y, TILING(side, row_mask));
+   emit(builder, ISA_OP_XOR, y, y, within);
+   emit(builder, ISA_OP_SHL, within, within, TILING(side, span_shift));
+   emit(builder, ISA_OP_ADD, x, x, within);
+
+   emit(builder, ISA_OP_SHR, within, x, immediate(9 - 6));
+   emit(builder, ISA_OP_AND, within, within, TILING(side, swizzles[0]));
+   emit(builder, ISA_OP_XOR, x, x, within);
+   emit(builder, ISA_OP_SHR, within, x, immediate(10 - 6));
+   emit(builder, ISA_OP_AND, within, within, TILING(side, swizzles[1]));
+   emit(builder, ISA_OP_XOR, x, x, within);
+   return y;
+}
+
 static void
 emit_offset(struct builder *builder, unsigned nr, unsigned side,
             enum element element)
@@ -203,9 +264,13 @@ emit_offset(struct builder *builder, unsigned nr, unsigned side,
         immediate(util_logbase2(element_bytes[element])));
    emit(builder, ISA_OP_AND, offset, offset,
         scalar(REG_SIDES, base + offsetof(struct side, x_mask), ISA_TYPE_UD));
+
+   const struct isa_operand row =
+      builder->tiled ? emit_place_in_tiles(builder, offset, side)
+                     : dwords(REG_IDS + 2);
    emit(builder, ISA_OP_ADD, offset, offset,
         scalar(REG_SIDES, base + offsetof(struct side, offset), ISA_TYPE_UD));
-   emit_multiply_add(builder, offset, dwords(REG_IDS + 2),
+   emit_multiply_add(builder, offset, row,
                      base + offsetof(struct side, row_pitch));
    emit_multiply_add(builder, offset, dwords(REG_IDS + 4),
                      base + offsetof(struct side, slice_pitch));
@@ -254,10 +319,10 @@ emit_end(struct builder *builder)
 }
 
 static bool
-assemble(struct cruller_program *program, enum element element,
+assemble(struct cruller_program *program, enum element element, bool tiled,
          struct cruller_code *code)
 {
-   struct builder builder = {.isa = isa_info_for_target(program->target)};
+   struct builder builder = {isa_info_for_target(program->target), tiled};
    uint32_t offsets[MAX_INSTRUCTIONS + 1];
 
    for (unsigned axis = 0; axis < 3; axis++)
@@ -280,6 +345,10 @@ assemble(struct cruller_program *program, enum element element,
    INPUT_DWORD(field), INPUT_DWORD(field) + 1, INPUT_DWORD(field) + 2
 #define SIDE_DWORDS(side)                                                      \
    THREE_DWORDS(sides[side]), INPUT_DWORD(sides[side].x_mask)
+#define TILING_DWORDS(side)                                                    \
+   THREE_DWORDS(tilings[side].x), THREE_DWORDS(tilings[side].span_mask),       \
+      INPUT_DWORD(tilings[side].swizzles[0]),                                  \
+      INPUT_DWORD(tilings[side].swizzles[1])
 #define ARG(kind_, field, access_)                                             \
    {                                                                           \
       .kind = (kind_), .access = (access_),                                    \
@@ -292,12 +361,15 @@ static uint16_t push[] = {
    SIDE_DWORDS(SOURCE),
    THREE_DWORDS(sysvals.local_size),
    THREE_DWORDS(sysvals.first_global_id),
+   [(REG_TILINGS - REG_SIDES) * 8] = TILING_DWORDS(DESTINATION),
+   TILING_DWORDS(SOURCE),
 };
 
 static struct cruller_arg args[NUM_ARGS] = {
    ARG(CRULLER_ARG_GLOBAL, buffers[DESTINATION], CRULLER_ACCESS_WRITE),
    ARG(CRULLER_ARG_GLOBAL, buffers[SOURCE], CRULLER_ACCESS_READ),
    ARG(CRULLER_ARG_VALUE, sides, 0),
+   ARG(CRULLER_ARG_VALUE, tilings, 0),
    ARG(CRULLER_ARG_VALUE, pattern, 0),
 };
 
@@ -310,17 +382,18 @@ static struct cruller_binding bindings[2][NUM_SIDES] = {
 static bool
 add_kernels(struct cruller_program *program)
 {
-   program->num_kernels = 2 * NUM_ELEMENTS;
+   program->num_kernels = NUM_VARIANTS * NUM_ELEMENTS;
    program->kernels =
       ralloc_array(program, struct cruller_kernel, program->num_kernels);
    if (!program->kernels)
       return false;
 
    for (unsigned i = 0; i < program->num_kernels; i++) {
-      const bool fills = i >= NUM_ELEMENTS;
+      const unsigned variant = i / NUM_ELEMENTS;
+      const bool fills = variant & FILLS, tiled = variant & TILED;
 
       program->kernels[i] = (struct cruller_kernel){
-         .name = kernel_names[fills][i % NUM_ELEMENTS],
+         .name = kernel_names[variant][i % NUM_ELEMENTS],
          .args = args,
          .num_args = fills ? NUM_ARGS : ARG_PATTERN,
          .input_size = sizeof(struct input),
@@ -328,10 +401,15 @@ add_kernels(struct cruller_program *program)
          .num_bindings = NUM_SIDES,
          .code.simd_width = SIMD_WIDTH,
          .code.push = push,
-         .code.num_push = ARRAY_SIZE(push),
+         .code.num_push =
+            tiled ? ARRAY_SIZE(push) : (REG_TILINGS - REG_SIDES) * 8,
          .code.local_id_mask = 0x3,
       };
-      if (!assemble(program, i % NUM_ELEMENTS, &program->kernels[i].code))
+
+      struct cruller_code *code = &program->kernels[i].code;
+      if (fills)
+         *code = program->kernels[i - NUM_ELEMENTS].code;
+      else if (!assemble(program, i % NUM_ELEMENTS, tiled, code))
          return false;
    }
    return true;
@@ -358,6 +436,8 @@ cruller_blitter_create(struct cruller_screen *screen)
 struct blit {
    struct pipe_resource *resources[NUM_SIDES];
    struct side sides[NUM_SIDES];
+   struct tiling tilings[NUM_SIDES];
+   bool tiled;
 
    /* For a fill. */
    const uint8_t *pattern;
@@ -369,10 +449,13 @@ launch_elements(struct cruller_context *context, const struct blit *blit,
 {
    union cruller_launch_arg values[NUM_ARGS] = {
       [ARG_SIDES].value = blit->sides,
+      [ARG_TILINGS].value = blit->tilings,
       [ARG_PATTERN].value = blit->pattern,
    };
+   const unsigned variant =
+      (blit->pattern ? FILLS : 0) | (blit->tiled ? TILED : 0);
    struct pipe_grid_info grid = {
-      .pc = (blit->pattern ? NUM_ELEMENTS : 0) + element,
+      .pc = variant * NUM_ELEMENTS + element,
       .work_dim = 3,
    };
 
@@ -404,6 +487,7 @@ static void
 run_blit(struct pipe_context *context, struct blit *blit,
          const uint32_t size[3])
 {
+   const uint32_t tiled_x = blit->tilings[0].x | blit->tilings[1].x;
    uint32_t alignment = 0;
 
    for (unsigned i = 0; i < NUM_SIDES; i++) {
@@ -412,25 +496,54 @@ run_blit(struct pipe_context *context, struct blit *blit,
                    (size[2] > 1 ? blit->sides[i].slice_pitch : 0);
    }
 
-   const enum element element = alignment % 4 ? UNALIGNED_DWORD : ALIGNED_OWORD;
+   /* No element may cross from one span into the next. */
+   const enum element element = tiled_x % 4 ? BYTE
+                                : alignment % 4 || tiled_x % 16
+                                   ? UNALIGNED_DWORD
+                                   : ALIGNED_OWORD;
    const uint32_t tail = size[0] % element_bytes[element];
 
    launch_elements(
       cruller_context(context), blit, element,
       (uint32_t[]){size[0] / element_bytes[element], size[1], size[2]});
 
-   for (unsigned i = 0; i < NUM_SIDES; i++)
-      blit->sides[i].offset += (size[0] - tail) & blit->sides[i].x_mask;
+   for (unsigned i = 0; i < NUM_SIDES; i++) {
+      uint32_t *x = blit->tiled ? &blit->tilings[i].x : &blit->sides[i].offset;
+
+      *x += (size[0] - tail) & blit->sides[i].x_mask;
+   }
 
    launch_elements(cruller_context(context), blit, BYTE,
                    (uint32_t[]){tail, size[1], size[2]});
 }
 
-static struct side
-side_of(const struct cruller_rect *rect)
+static void
+set_side(struct blit *blit, unsigned side, const struct cruller_rect *rect)
 {
-   return (struct side){rect->offset, rect->row_pitch, rect->slice_pitch,
-                        UINT32_MAX};
+   const struct cruller_resource *resource = cruller_resource(rect->resource);
+
+   blit->resources[side] = rect->resource;
+   blit->sides[side] = (struct side){rect->offset, rect->row_pitch,
+                                     rect->slice_pitch, UINT32_MAX};
+   if (!cruller_resource_is_tiled(resource))
+      return;
+
+   const bool x_major = resource->surf.tiling == ISL_TILING_X;
+   const uint32_t span = x_major ? 512 : 16, rows = x_major ? 8 : 32;
+   const uint32_t swizzle =
+      cruller_screen(rect->resource->screen)->isl.has_bit6_swizzling << 6;
+
+   blit->tiled = true;
+   blit->sides[side].offset = 0;
+   blit->tilings[side] = (struct tiling){
+      .x = rect->offset % resource->row_pitch,
+      .y = rect->offset / resource->row_pitch,
+      .span_shift = util_logbase2(span),
+      .span_mask = span - 1,
+      .row_shift = util_logbase2(rows),
+      .row_mask = rows - 1,
+      .swizzles = {swizzle, x_major ? swizzle : 0},
+   };
 }
 
 void
@@ -438,11 +551,10 @@ cruller_copy_rect(struct pipe_context *context,
                   const struct cruller_rect *destination,
                   const struct cruller_rect *source, const uint32_t size[3])
 {
-   struct blit copy = {
-      .resources = {destination->resource, source->resource},
-      .sides = {side_of(destination), side_of(source)},
-   };
+   struct blit copy = {0};
 
+   set_side(&copy, DESTINATION, destination);
+   set_side(&copy, SOURCE, source);
    run_blit(context, &copy, size);
 }
 
@@ -454,8 +566,6 @@ cruller_fill_rect(struct pipe_context *context,
 {
    uint8_t repeated[PATTERN_BYTES];
    struct blit fill = {
-      .resources[DESTINATION] = destination->resource,
-      .sides[DESTINATION] = side_of(destination),
       .sides[SOURCE].offset = offsetof(struct input, pattern),
       .sides[SOURCE].x_mask = PATTERN_BYTES - 1,
       .pattern = repeated,
@@ -464,5 +574,6 @@ cruller_fill_rect(struct pipe_context *context,
    for (unsigned i = 0; i < PATTERN_BYTES; i++)
       repeated[i] = ((const uint8_t *)pattern)[i % pattern_size];
 
+   set_side(&fill, DESTINATION, destination);
    run_blit(context, &fill, size);
 }

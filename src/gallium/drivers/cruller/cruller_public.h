@@ -12,8 +12,15 @@
  *
  *    resource_from_user_memory   buffers at any dword-aligned address; NULL
  *                          where the memory cannot be shared
+ *    resource_from_handle  a dma-buf, as a buffer or a 1D or 2D texture. With
+ *                          no modifier its tiling is i915's, and with no stride
+ *                          the least that will do
+ *    PIPE_FORMAT_NV12      a 2D texture to sample. Copies reach its luma; the
+ *                          chroma is pipe_resource::next, in the rows below
  *    *_map                 never copies: a resource is linear and coherent, and
- *                          keeps one CPU address for life
+ *                          keeps one CPU address for life. But one made for
+ *                          sharing, or imported, is copied by the GPU, and has
+ *                          no direct or persistent map
  *    resource_copy_region, clear_buffer, clear_texture   queued; buffers and
  *                          textures mix only in cruller_copy_rect()
  *    PIPE_QUERY_TIMESTAMP  nanoseconds on get_timestamp()'s clock, taken once
@@ -38,6 +45,12 @@ extern "C" {
 
 /* A linear image's address, and its row pitch, are multiples of this. */
 #define CRULLER_IMAGE_ALIGNMENT 64
+
+/* What a surface's state has room for. */
+#define CRULLER_MAX_ROW_PITCH (256 * 1024)
+
+/* The last row of tiles at which an NV12 texture's chroma can start. */
+#define CRULLER_MAX_PLANAR_HEIGHT 16352
 
 struct pipe_fence_handle;
 struct pipe_screen_config;
@@ -120,7 +133,9 @@ struct cruller_launch {
    struct pipe_resource *printf_buffer;
 };
 
-/* Rows of bytes within a buffer or a texture. */
+/* Rows of bytes within a buffer or a texture, counted as if it were linear. A
+ * tiled texture's must have its own pitch.
+ */
 struct cruller_rect {
    struct pipe_resource *resource;
    uint64_t offset, row_pitch, slice_pitch;
@@ -141,6 +156,12 @@ void cruller_fill_rect(struct pipe_context *context,
                        const struct cruller_rect *destination,
                        const uint32_t size[3], const void *pattern,
                        unsigned pattern_size);
+
+/* Makes the context's next fence wait for all that other users of a dma-buf
+ * have submitted to write it. Work that uses the resource waits anyway.
+ */
+void cruller_wait_for_writers(struct pipe_context *context,
+                              struct pipe_resource *resource);
 
 /* Once fence_finish() has returned true: zero if all of the context's work up
  * to the fence was done, else ENOMEM, or EIO for a hang or a reset.

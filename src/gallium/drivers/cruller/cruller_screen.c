@@ -61,7 +61,7 @@ get_device_uuid(struct pipe_screen *screen, char *uuid)
 static void
 get_driver_uuid(struct pipe_screen *screen, char *uuid)
 {
-   /* It names the layout of shared memory, which is linear in any release. */
+   /* It names the layouts of shared memory, which no release changes. */
    static const char name[PIPE_UUID_SIZE] = "Cruller";
 
    memcpy(uuid, name, sizeof(name));
@@ -336,6 +336,7 @@ init_caps(struct cruller_screen *screen)
    caps->int64 = true;
    caps->doubles = cruller_target_has_fp64(screen->info.target);
    caps->resource_from_user_memory = true;
+   caps->dmabuf = DRM_PRIME_CAP_IMPORT | DRM_PRIME_CAP_EXPORT;
    caps->device_reset_status_query = true;
    caps->query_timestamp = true;
    caps->timer_resolution =
@@ -432,6 +433,7 @@ cruller_drm_screen_create(int fd, const struct pipe_screen_config *config)
    base->is_format_supported = cruller_is_format_supported;
    cruller_resource_init_screen(base);
    cruller_shader_init_screen(base);
+   cruller_sharing_init_screen(base);
 
    screen->blitter = cruller_blitter_create(screen);
    if (!screen->blitter) {

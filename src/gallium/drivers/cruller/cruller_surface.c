@@ -53,10 +53,13 @@ cruller_is_format_supported(struct pipe_screen *screen, enum pipe_format format,
 {
    const unsigned known = PIPE_BIND_SAMPLER_VIEW | PIPE_BIND_SHADER_IMAGE |
                           PIPE_BIND_COMPUTE_RESOURCE | PIPE_BIND_GLOBAL |
-                          PIPE_BIND_LINEAR;
+                          PIPE_BIND_LINEAR | PIPE_BIND_SHARED;
 
    if (samples > 1 || storage_samples > 1 || bindings & ~known)
       return false;
+
+   if (format == PIPE_FORMAT_NV12)
+      return target == PIPE_TEXTURE_2D && !(bindings & PIPE_BIND_SHADER_IMAGE);
 
    if (formats[format].channel_order == CL_DEPTH)
       return target == PIPE_TEXTURE_2D || target == PIPE_TEXTURE_2D_ARRAY;
@@ -77,6 +80,7 @@ struct state {
    void *map;
    uint32_t offset;
    uint64_t address;
+   uint32_t mocs;
 };
 
 static struct state
@@ -88,6 +92,11 @@ allocate_state(struct cruller_batch *batch, struct cruller_address address)
    state.map = cruller_batch_surface_space(batch, isl->ss.size, &state.offset);
    state.address = cruller_batch_address(
       batch, (uint8_t *)state.map + isl->ss.addr_offset, address, 0);
+
+   /* A display may read a shared buffer past the last-level cache. */
+   state.mocs = address.bo && p_atomic_read(&address.bo->is_shared)
+                   ? isl->mocs.external
+                   : isl->mocs.internal;
    return state;
 }
 
@@ -121,10 +130,10 @@ cruller_raw_surface(struct cruller_batch *batch, struct cruller_address address,
    const struct state state = allocate_state(batch, address);
 
    /* A dword that is only partly inside would read as zero. */
-   isl_buffer_fill_state(
-      &batch->screen->isl, state.map, .address = state.address,
-      .size_B = align64(size, 4), .mocs = batch->screen->isl.mocs.internal,
-      .format = ISL_FORMAT_RAW, .swizzle = ISL_SWIZZLE_IDENTITY, .stride_B = 1);
+   isl_buffer_fill_state(&batch->screen->isl, state.map,
+                         .address = state.address, .size_B = align64(size, 4),
+                         .mocs = state.mocs, .format = ISL_FORMAT_RAW,
+                         .swizzle = ISL_SWIZZLE_IDENTITY, .stride_B = 1);
    return finish_state(batch, state, bypass_l3);
 }
 
@@ -144,6 +153,20 @@ choose_swizzle(const struct intel_device_info *devinfo, enum isl_format format,
    return swizzle;
 }
 
+/* isl has described the luma, and knows no more. These fields have the same
+ * place on every generation that has them.
+ */
+static void
+make_planar(const struct isl_device *isl, uint32_t *state, uint32_t chroma_row)
+{
+   state[0] ^= (ISL_FORMAT_R8_UNORM ^ ISL_FORMAT_PLANAR_420_8) << 18;
+   state[6] = chroma_row;
+   if (isl->info->verx10 >= 75) {
+      state[7] = ISL_CHANNEL_SELECT_RED << 25 | ISL_CHANNEL_SELECT_GREEN << 22 |
+                 ISL_CHANNEL_SELECT_BLUE << 19 | ISL_CHANNEL_SELECT_ONE << 16;
+   }
+}
+
 uint32_t
 cruller_image_surface(struct cruller_batch *batch,
                       const struct cruller_image_view *view,
@@ -155,7 +178,7 @@ cruller_image_surface(struct cruller_batch *batch,
    const struct isl_device *isl = &batch->screen->isl;
    const struct cruller_resource *resource = cruller_resource(view->resource);
    const bool is_buffer = view->resource->target == PIPE_BUFFER;
-   const enum isl_format format = isl_format_for_pipe_format(view->format);
+   const enum isl_format format = cruller_surface_format(view->format);
    const struct isl_swizzle swizzle =
       choose_swizzle(isl->info, format, storage);
    const bool bypass_l3 = resource->shares_lines;
@@ -171,7 +194,7 @@ cruller_image_surface(struct cruller_batch *batch,
 
       isl_buffer_fill_state(isl, state.map, .address = state.address,
                             .size_B = (uint64_t)view->info.width * texel_bytes,
-                            .mocs = isl->mocs.internal, .format = format,
+                            .mocs = state.mocs, .format = format,
                             .swizzle = swizzle, .stride_B = texel_bytes);
       return finish_state(batch, state, bypass_l3);
    }
@@ -189,7 +212,7 @@ cruller_image_surface(struct cruller_batch *batch,
          .row_pitch_B = view->row_pitch,
       };
 
-      if (!cruller_linear_surf_init(isl, &over_buffer, info)) {
+      if (!cruller_surf_init(isl, &over_buffer, ISL_TILING_LINEAR, info)) {
          cruller_queue_fail(&batch->queue, EINVAL);
          return state.offset;
       }
@@ -206,6 +229,8 @@ cruller_image_surface(struct cruller_batch *batch,
       .swizzle = swizzle,
    };
    isl_surf_fill_state(isl, state.map, .surf = surf, .view = &whole,
-                       .address = state.address, .mocs = isl->mocs.internal);
+                       .address = state.address, .mocs = state.mocs);
+   if (view->format == PIPE_FORMAT_NV12)
+      make_planar(isl, state.map, cruller_chroma_row(resource));
    return finish_state(batch, state, bypass_l3);
 }

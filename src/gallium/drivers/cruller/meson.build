@@ -24,6 +24,7 @@ libcruller = static_library(
     'cruller_resource.c',
     'cruller_screen.c',
     'cruller_shader.c',
+    'cruller_sharing.c',
     'cruller_surface.c',
   ),
   c_args : [no_override_init_args, '-DCL_TARGET_OPENCL_VERSION=300'],

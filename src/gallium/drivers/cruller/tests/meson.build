@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 
 cruller_driver_tests = {}
-foreach name : ['test_faults', 'test_probe', 'test_transfers']
+foreach name : ['test_faults', 'test_probe', 'test_sharing', 'test_transfers']
   cruller_driver_tests += {
     name : executable(name, name + '.c', dependencies : idep_cruller_client),
   }
@@ -33,7 +33,7 @@ foreach gpu : [
   'ivb', 'byt', 'hsw', 'bdw', 'chv', 'skl', 'bxt', 'kbl', 'glk', 'cfl', 'icl',
   'ehl',
 ]
-  foreach name, fault : {'transfers' : 'late', 'faults' : ''}
+  foreach name, fault : {'transfers' : 'late', 'sharing' : 'late', 'faults' : ''}
     test(
       '@0@-@1@'.format(name, gpu),
       cruller_driver_tests['test_' + name],

@@ -6,16 +6,22 @@
 /*
  * GEM buffers. A job holds its buffers until it has ended, so one that loses
  * its last reference is idle, and both it and its address can be used again at
- * once. A few are kept for that, since making one takes several system calls.
+ * once. A few are kept for that, since making one takes several system calls;
+ * but not one that others know as a dma-buf.
  */
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
+#include <xf86drm.h>
 
 #include "common/intel_gem.h"
 #include "cruller_winsys.h"
 #include "drm-uapi/i915_drm.h"
+#include "util/hash_table.h"
 #include "util/u_inlines.h"
 
 #define MAX_IDLE_BOS   128
@@ -144,6 +150,8 @@ create_gem_object(struct cruller_bo *bo)
    if (intel_ioctl(fd, DRM_IOCTL_I915_GEM_CREATE, &create))
       return false;
    bo->handle = create.handle;
+   if (bo->flags & CRULLER_BO_UNMAPPED)
+      return true;
 
    struct drm_i915_gem_caching snoop = {
       .handle = bo->handle,
@@ -224,6 +232,109 @@ cruller_bo_from_user_memory(struct cruller_winsys *ws, void *memory,
    return bo;
 }
 
+static void *
+shared_key(uint32_t handle)
+{
+   return (void *)(uintptr_t)handle;
+}
+
+/* The caller of these two holds the shared lock. */
+static bool
+make_shared(struct cruller_bo *bo)
+{
+   if (!_mesa_hash_table_insert(bo->ws->shared_bos, shared_key(bo->handle), bo))
+      return false;
+
+   p_atomic_set(&bo->is_shared, true);
+   return true;
+}
+
+static struct cruller_bo *
+import_bo(struct cruller_winsys *ws, int fd)
+{
+   uint32_t handle;
+
+   if (drmPrimeFDToHandle(ws->fd, fd, &handle))
+      return NULL;
+
+   const struct hash_entry *known =
+      _mesa_hash_table_search(ws->shared_bos, shared_key(handle));
+   if (known)
+      return cruller_bo_ref(known->data);
+
+   const off_t size = lseek(fd, 0, SEEK_END);
+   struct cruller_bo *bo =
+      size > 0 ? new_bo(ws, size, CRULLER_BO_UNMAPPED) : NULL;
+   if (!bo) {
+      drmCloseBufferHandle(ws->fd, handle);
+      return NULL;
+   }
+
+   bo->handle = handle;
+   if (assign_address(bo) && make_shared(bo))
+      return bo;
+
+   destroy_bo(bo);
+   return NULL;
+}
+
+struct cruller_bo *
+cruller_bo_import(struct cruller_winsys *ws, int fd)
+{
+   simple_mtx_lock(&ws->shared_lock);
+   struct cruller_bo *bo = import_bo(ws, fd);
+   simple_mtx_unlock(&ws->shared_lock);
+   return bo;
+}
+
+/* An interrupted call overwrites its arguments, so intel_ioctl() will not do.
+ */
+static bool
+set_tiling(const struct cruller_bo *bo, uint32_t i915_tiling,
+           uint32_t row_pitch)
+{
+   for (;;) {
+      struct drm_i915_gem_set_tiling tiling = {bo->handle, i915_tiling,
+                                               row_pitch};
+
+      if (!ioctl(bo->ws->fd, DRM_IOCTL_I915_GEM_SET_TILING, &tiling))
+         return true;
+      if (errno != EINTR && errno != EAGAIN)
+         return false;
+   }
+}
+
+int
+cruller_bo_export(struct cruller_bo *bo, uint32_t i915_tiling,
+                  uint32_t row_pitch)
+{
+   struct cruller_winsys *ws = bo->ws;
+   int fd;
+
+   if (bo->flags & CRULLER_BO_USER_MEMORY)
+      return -1;
+
+   simple_mtx_lock(&ws->shared_lock);
+   const bool ready =
+      bo->is_shared ||
+      (set_tiling(bo, i915_tiling, row_pitch) && make_shared(bo));
+   simple_mtx_unlock(&ws->shared_lock);
+
+   return ready && !drmPrimeHandleToFD(ws->fd, bo->handle,
+                                       DRM_CLOEXEC | DRM_RDWR, &fd)
+             ? fd
+             : -1;
+}
+
+uint32_t
+cruller_bo_i915_tiling(const struct cruller_bo *bo)
+{
+   struct drm_i915_gem_get_tiling tiling = {.handle = bo->handle};
+
+   intel_ioctl(bo->ws->fd, DRM_IOCTL_I915_GEM_GET_TILING, &tiling);
+   return tiling.tiling_mode;
+}
+
 struct cruller_bo *
 cruller_bo_ref(struct cruller_bo *bo)
 {
@@ -231,11 +342,42 @@ cruller_bo_ref(struct cruller_bo *bo)
    return bo;
 }
 
+static bool
+unref_unless_last(struct cruller_bo *bo)
+{
+   for (int count = p_atomic_read(&bo->reference.count); count > 1;) {
+      const int seen = p_atomic_cmpxchg(&bo->reference.count, count, count - 1);
+
+      if (seen == count)
+         return true;
+      count = seen;
+   }
+   return false;
+}
+
+/* An import may find the buffer again until its handle is closed. */
+static void
+unref_shared(struct cruller_bo *bo)
+{
+   struct cruller_winsys *ws = bo->ws;
+
+   simple_mtx_lock(&ws->shared_lock);
+   if (pipe_reference(&bo->reference, NULL)) {
+      _mesa_hash_table_remove_key(ws->shared_bos, shared_key(bo->handle));
+      destroy_bo(bo);
+   }
+   simple_mtx_unlock(&ws->shared_lock);
+}
+
 void
 cruller_bo_unref(struct cruller_bo *bo)
 {
-   if (!bo || !pipe_reference(&bo->reference, NULL))
+   if (!bo || unref_unless_last(bo))
       return;
+   if (p_atomic_read(&bo->is_shared)) {
+      unref_shared(bo);
+      return;
+   }
 
    struct cruller_winsys *ws = bo->ws;
 

@@ -16,6 +16,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/intel_gem.h"
 #include "cruller_winsys.h"
 #include "drm-uapi/i915_drm.h"
 #include "util/bitscan.h"
@@ -85,11 +86,34 @@ describe(const struct cruller_queue *queue, const struct cruller_bo *bo)
    };
 }
 
+/* A page that i915 cannot read is saved as zeroes. */
+static void
+write_unmapped(const struct cruller_bo *bo, FILE *file)
+{
+   for (uint64_t offset = 0; offset < bo->size; offset += CRULLER_PAGE_SIZE) {
+      uint8_t page[CRULLER_PAGE_SIZE] = {0};
+      struct drm_i915_gem_pread read = {
+         .handle = bo->handle,
+         .offset = offset,
+         .size = sizeof(page),
+         .data_ptr = (uintptr_t)page,
+      };
+
+      intel_ioctl(bo->ws->fd, DRM_IOCTL_I915_GEM_PREAD, &read);
+      fwrite(page, 1, sizeof(page), file);
+   }
+}
+
 /* The neighbours of user memory are private, and change as the program runs. */
 static void
 write_buffer(const struct cruller_bo *bo, FILE *file)
 {
    static const uint8_t zeroes[CRULLER_PAGE_SIZE];
+
+   if (!bo->map) {
+      write_unmapped(bo, file);
+      return;
+   }
 
    fwrite(zeroes, 1, bo->head_bytes, file);
    fwrite(bo->map + bo->head_bytes, 1,

@@ -219,7 +219,7 @@ cruller_bo_wait(struct cruller_bo *bo, bool to_write)
    simple_mtx_lock(&bo->ws->lock);
    if (bo->recording && (to_write || object_of(bo)->flags & EXEC_OBJECT_WRITE))
       bo->recording->flush(bo->recording);
-   const bool may_be_busy = bo->num_jobs;
+   const bool may_be_busy = bo->num_jobs || p_atomic_read(&bo->is_shared);
    simple_mtx_unlock(&bo->ws->lock);
 
    if (!may_be_busy)

@@ -16,6 +16,7 @@
 
 #include "common/intel_gem.h"
 #include "drm-uapi/i915_drm.h"
+#include "util/hash_table.h"
 #include "util/os_file.h"
 #include "util/os_misc.h"
 
@@ -91,8 +92,10 @@ cruller_winsys_create(int fd)
    if (!ws)
       return NULL;
 
-   ws->fd = os_dupfd_cloexec(fd);
+   ws->shared_bos = _mesa_hash_table_create_u32_keys(NULL);
+   ws->fd = ws->shared_bos ? os_dupfd_cloexec(fd) : -1;
    if (ws->fd < 0) {
+      _mesa_hash_table_destroy(ws->shared_bos, NULL);
       free(ws);
       return NULL;
    }
@@ -101,6 +104,7 @@ cruller_winsys_create(int fd)
    ws->relocates = relocates;
    ws->capture_directory = os_get_option_cached("CRULLER_CAPTURE");
    simple_mtx_init(&ws->lock, mtx_plain);
+   simple_mtx_init(&ws->shared_lock, mtx_plain);
    simple_mtx_init(&ws->memory_lock, mtx_plain);
    list_inithead(&ws->idle_bos);
    init_heaps(ws);
@@ -113,7 +117,9 @@ cruller_winsys_destroy(struct cruller_winsys *ws)
    cruller_bo_free_idle(ws);
    util_vma_heap_finish(&ws->low_heap);
    util_vma_heap_finish(&ws->high_heap);
+   _mesa_hash_table_destroy(ws->shared_bos, NULL);
    simple_mtx_destroy(&ws->lock);
+   simple_mtx_destroy(&ws->shared_lock);
    simple_mtx_destroy(&ws->memory_lock);
    close(ws->fd);
    free(ws);

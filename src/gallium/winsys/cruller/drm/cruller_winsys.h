@@ -7,9 +7,10 @@
  * Buffers, submission and fences on i915. Nothing here knows what a batch
  * holds.
  *
- * Every buffer is coherent with the CPU, through the shared cache or by
- * snooping, and stays mapped. From Gen8 each has one GPU address for life;
- * Gen7 shares its address space between processes, so there i915 relocates.
+ * A buffer either has no map, or stays mapped and is coherent with the CPU,
+ * through the shared cache or by snooping. From Gen8 each has one GPU address
+ * for life; Gen7 shares its address space between processes, so there i915
+ * relocates.
  */
 
 #pragma once
@@ -33,7 +34,13 @@ struct cruller_winsys {
     */
    simple_mtx_t lock;
 
-   /* Guards the heaps and the idle buffers; taken after the other lock. */
+   /* The buffers that are dma-bufs too, by handle: i915 gives a second import
+    * the handle of the first.
+    */
+   simple_mtx_t shared_lock;
+   struct hash_table *shared_bos;
+
+   /* Guards the heaps and the idle buffers; taken after the other locks. */
    simple_mtx_t memory_lock;
    struct util_vma_heap low_heap, high_heap;
    struct list_head idle_bos;
@@ -60,6 +67,9 @@ enum cruller_bo_flags {
    CRULLER_BO_VOLATILE = 1 << 1,
 
    CRULLER_BO_USER_MEMORY = 1 << 2,
+
+   /* Only the GPU reaches it, so its caching stays as its other users want. */
+   CRULLER_BO_UNMAPPED = 1 << 3,
 };
 
 struct cruller_bo {
@@ -68,6 +78,9 @@ struct cruller_bo {
    uint32_t handle, flags;
    uint64_t size;
    uint8_t *map;
+
+   /* It was imported or exported, so others may be using it. */
+   bool is_shared;
 
    /* The bytes at each end of user memory's pages that belong to others. */
    uint32_t head_bytes, tail_bytes;
@@ -95,6 +108,18 @@ struct cruller_bo *cruller_bo_create(struct cruller_winsys *ws, uint64_t size,
 /* Covers the pages that hold the memory, which must be writable. */
 struct cruller_bo *cruller_bo_from_user_memory(struct cruller_winsys *ws,
                                                void *memory, uint64_t size);
+
+/* Of a dma-buf, whose descriptor stays the caller's. */
+struct cruller_bo *cruller_bo_import(struct cruller_winsys *ws, int fd);
+
+/* A new descriptor, or -1. A tiling is also told to i915, for the importers
+ * that know no modifiers.
+ */
+int cruller_bo_export(struct cruller_bo *bo, uint32_t i915_tiling,
+                      uint32_t row_pitch);
+
+/* The tiling that i915 has been told of. */
+uint32_t cruller_bo_i915_tiling(const struct cruller_bo *bo);
 
 struct cruller_bo *cruller_bo_ref(struct cruller_bo *bo);
 void cruller_bo_unref(struct cruller_bo *bo);
