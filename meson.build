@@ -102,6 +102,10 @@ subdir('src/gallium/targets/pipe-loader')
 
 subdir('src/gallium/frontends/crullercl')
 
+if with_tests
+  subdir('tests/bench')
+endif
+
 # What bin/run needs: the product without its tests.
 alias_target('cruller', cruller_product)
 

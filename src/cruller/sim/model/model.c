@@ -45,7 +45,7 @@ struct watcher {
    struct model_cache *cache;
    struct model_trace *traces;
 
-   uint64_t groups, instructions, sends, lines, transfers;
+   uint64_t groups, instructions, sends, message_registers, lines, transfers;
    bool out_of_memory;
 };
 
@@ -158,6 +158,9 @@ see_message(struct eu_observer *observer, unsigned thread,
 
       *traffic = model_traffic_of(watcher->timing, watcher->cache, observed);
       watcher->sends++;
+      watcher->message_registers += observed->message->mlen +
+                                    observed->message->ex_mlen +
+                                    observed->message->rlen;
       watcher->lines += traffic->lines;
       watcher->transfers += traffic->transfers;
    }
@@ -188,20 +191,26 @@ append_stats(const struct watcher *watcher, uint64_t cycles)
 {
    const struct eu_dispatch *dispatch = watcher->dispatch;
    FILE *file = fopen(watcher->options->stats, "ae");
+   uint64_t lanes = 0;
 
    if (!file)
       return;
+
+   for (unsigned i = 0; i < watcher->kernel.num_insts; i++)
+      lanes += watcher->tallies[i].lanes;
 
    fputs("{\"kernel\": \"", file);
    print_name(file, watcher->kernel.name);
    fprintf(file,
            "\", \"gpu\": \"%s\", \"simd\": %u, \"groups\": %" PRIu64
            ", \"threads\": %" PRIu64 ", \"instructions\": %" PRIu64
-           ", \"sends\": %" PRIu64 ", \"l3_bytes\": %" PRIu64
+           ", \"lane_instructions\": %" PRIu64 ", \"sends\": %" PRIu64
+           ", \"message_bytes\": %" PRIu64 ", \"l3_bytes\": %" PRIu64
            ", \"memory_bytes\": %" PRIu64 ", \"cycles\": %" PRIu64 "}\n",
            watcher->gpu, dispatch->simd_width, watcher->groups,
            watcher->groups * dispatch->threads_per_group, watcher->instructions,
-           watcher->sends, watcher->lines * MODEL_LINE_BYTES,
+           lanes, watcher->sends, watcher->message_registers * ISA_REG_BYTES,
+           watcher->lines * MODEL_LINE_BYTES,
            watcher->transfers * MODEL_LINE_BYTES, cycles);
    fclose(file);
 }

@@ -10,11 +10,14 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import suite
+
+from .figures import Figure, Findings, Measurement, Work
+
+REALISM = Figure("clpeak under NEO, modelled / on real GPUs")
 
 # The test of halves has no option, and always runs.
 TESTS = ("--global-bandwidth", "--compute-sp", "--compute-dp", "--compute-integer")
@@ -93,14 +96,15 @@ def rates(gpu: str) -> dict[str, float]:
     return best
 
 
-def compare() -> Iterator[tuple[str, float, float]]:
-    """Each figure's name, its modelled value and its real one."""
+def against_real_gpus(_: Work) -> Findings:
+    """the cycle model itself: clpeak under NEO, against real GPUs"""
     for gpu, parts in itertools.groupby(PARTS, lambda part: part.gpu):
         modelled = rates(gpu)
         for part in parts:
             for kind, real in part.figures.items():
                 share = 1 if kind == "bandwidth" else part.share
-                yield (
+                yield Measurement(
+                    REALISM,
                     f"{part.name} {kind}",
                     modelled[kind] * share * part.mhz / 1e3,
                     real,

@@ -1,0 +1,73 @@
+# Copyright 2026 The Cruller Authors
+# SPDX-License-Identifier: MIT
+
+"""Holds what a launch wrote against what it wrote on another driver."""
+
+# mypy: disable-error-code="import-not-found, import-untyped"
+
+import json
+from pathlib import Path
+
+import numpy
+
+from .drivers import NEO, POCL, Driver, Run
+from .record import Launch, Program
+
+CHANNEL_TYPES = {0x10D2: "uint8", 0x10D3: "uint16", 0x10DB: "uint16", 0x10DE: "float32"}
+
+# Of a float's size plus the buffer's median size. Clients build with relaxed
+# math and call native functions.
+TOLERANCE = 2e-3
+
+
+def wrong_elements(actual: bytes, expected: bytes, element: str) -> int:
+    """uint32 is exact. The other types come from floats."""
+    a, b = (numpy.frombuffer(data, element) for data in (actual, expected))
+    if element == "uint32":
+        return int((a != b).sum())
+
+    with numpy.errstate(all="ignore"):
+        a, b = a.astype(float), b.astype(float)
+        if element in ("float32", "int32"):
+            usual = numpy.median(abs(b[numpy.isfinite(b) & (b != 0)]))
+            close = numpy.isclose(a, b, TOLERANCE, TOLERANCE * usual, equal_nan=True)
+            return int((~close).sum())
+
+    return int((abs(a - b) > 1).sum())
+
+
+def difference(launch: Launch, actual: Path, expected: Path) -> str:
+    """Nothing if they agree."""
+    args = json.loads((launch.folder / "launch.json").read_text())["args"]
+    written = {path.name for side in (actual, expected) for path in side.glob("[0-9]*")}
+    if not written:
+        return "writes nothing"
+
+    for name in sorted(written):
+        arg = args[int(name)]
+        element = CHANNEL_TYPES[arg["format"][1]] if "format" in arg else launch.element
+        a, b = (
+            (
+                side / name if (side / name).exists() else launch.folder / name
+            ).read_bytes()
+            for side in (actual, expected)
+        )
+        if a != b and (wrong := wrong_elements(a, b, element)):
+            return f"gets {wrong} elements of argument {name} wrong"
+    return ""
+
+
+def checked_runs(driver: Driver, program: Program) -> dict[Launch, Run | str]:
+    """The reference is PoCL, or NEO for what PoCL cannot run."""
+    runs = driver.launch(program)
+    for launch, run in runs.items():
+        if isinstance(run, str):
+            continue
+        reference = POCL.launch(program)[launch]
+        if isinstance(reference, str):
+            reference = NEO.launch(program)[launch]
+        if isinstance(reference, str):
+            runs[launch] = "has no reference"
+        else:
+            runs[launch] = difference(launch, run.folder, reference.folder) or run
+    return runs
