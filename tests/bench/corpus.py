@@ -66,7 +66,8 @@ def hashcat(name: str, kernel: str, digest: str, mask: str, *options: str) -> Sc
         *("hashcat", "-m", str(int(kernel[1:6])), "-a", "3", "--force"),
         *("--potfile-disable", "--hwmon-disable", "--self-test-disable"),
         *("--markov-disable", "-1", "ah", "-2", "stuvwxyz", "-3", "st", "-4", "stuv"),
-        *(*options, digest, mask),
+        # IGC rotates only the first component of a vector, and misses passwords.
+        *("--backend-vector-width", "1", *options, digest, mask),
     )
 
     # Four launches on empty buffers come before it.

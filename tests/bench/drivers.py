@@ -106,7 +106,7 @@ class Driver:
     def replay(self, program: Program, launches: list[Launch], output: Path) -> str:
         # Nothing measures PoCL's compiler, so its cache may last.
         variables: dict[str, object] = {
-            "POCL_CACHE_DIR": program.source.parent / "pocl-cache"
+            "POCL_CACHE_DIR": program.source.parents[1] / "pocl-cache"
         }
         if self.model:
             (output / "stats").write_text("")
