@@ -19,6 +19,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "util/macros.h"
+
 static struct sim_settings settings;
 
 static const char *const fault_names[SIM_FAULT_COUNT] = {
@@ -99,6 +101,26 @@ read_nodes(char *list)
    }
 }
 
+static enum eu_engine
+read_engine(void)
+{
+   static const char *const names[] = {
+      [EU_ENGINE_ADAPTIVE] = "",
+      [EU_ENGINE_NATIVE] = "native",
+      [EU_ENGINE_QUICK] = "quick",
+      [EU_ENGINE_REFERENCE] = "reference",
+   };
+   const char *name = getenv("CRULLER_SIM_ENGINE");
+
+   for (unsigned i = 0; i < ARRAY_SIZE(names); i++) {
+      if (!name || strcmp(name, names[i]) == 0)
+         return i;
+   }
+
+   sim_log("CRULLER_SIM_ENGINE is not \"native\", \"quick\" or \"reference\"");
+   return EU_ENGINE_ADAPTIVE;
+}
+
 static void
 read_settings(void)
 {
@@ -118,6 +140,7 @@ read_settings(void)
    else if (rules && *rules)
       sim_log("CRULLER_SIM_RULES is neither \"strict\" nor \"report\"");
 
+   settings.engine = read_engine();
    settings.check = number_variable("CRULLER_SIM_CHECK");
    settings.profile = number_variable("CRULLER_SIM_PROFILE");
    settings.host_threads = number_variable("CRULLER_SIM_THREADS");

@@ -11,6 +11,7 @@
 
 #include <stddef.h>
 
+#include "eu/eu.h"
 #include "gpus.h"
 
 #define SIM_MAX_NODES 4
@@ -35,6 +36,7 @@ struct sim_settings {
 
    enum sim_rule_mode rules;
    bool check, profile;
+   enum eu_engine engine;
    unsigned host_threads;
    uint64_t hang_instructions;
 

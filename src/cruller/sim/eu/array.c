@@ -29,6 +29,10 @@
  */
 #define HANG_INSTRUCTIONS 2560000000ull
 
+/* What translating a kernel costs, in the instructions whose gain repays it. */
+#define HOT_INSTRUCTIONS        20000
+#define HOT_INSTRUCTIONS_PER_OP 300
+
 struct eu_array {
    struct eu_options options;
    mtx_t lock;
@@ -58,7 +62,10 @@ eu_array_create(const struct eu_options *options)
    if (!options->hang_instructions)
       array->options.hang_instructions = HANG_INSTRUCTIONS;
    if (!cpu->has_avx2 || !cpu->has_fma || !cpu->has_f16c)
-      array->options.reference = true;
+      array->options.engine = EU_ENGINE_REFERENCE;
+   if (!cpu->has_avx512f || !cpu->has_avx512bw || !cpu->has_avx512cd ||
+       !cpu->has_avx512dq || !cpu->has_avx512vl)
+      array->options.engine = MAX2(array->options.engine, EU_ENGINE_QUICK);
 
    mtx_init(&array->lock, mtx_plain);
    for (unsigned i = 0; i < MAX_WORKERS; i++)
@@ -88,6 +95,30 @@ eu_array_destroy(struct eu_array *array)
    free(array);
 }
 
+void
+eu_translate_if_hot(struct eu_kernel *kernel, double expected)
+{
+   if (kernel->until_hot && expected >= (double)kernel->until_hot) {
+      kernel->until_hot = 0;
+      eu_translate(kernel);
+   }
+}
+
+static void
+plan_translation(struct eu_kernel *kernel, enum eu_engine engine)
+{
+   /* An observer takes most of the time, and breaks up the code. */
+   if (engine >= EU_ENGINE_QUICK || (kernel->variant & EU_VARIANT_OBSERVED))
+      return;
+
+   if (engine == EU_ENGINE_NATIVE) {
+      eu_translate(kernel);
+   } else {
+      kernel->until_hot =
+         HOT_INSTRUCTIONS + (uint64_t)kernel->num_ops * HOT_INSTRUCTIONS_PER_OP;
+   }
+}
+
 static struct eu_kernel *
 find_or_decode(struct eu_array *array, const struct isa_info *isa,
                unsigned variant, const uint8_t *code, size_t available)
@@ -110,6 +141,7 @@ find_or_decode(struct eu_array *array, const struct isa_info *isa,
       if (!kernel)
          return NULL;
 
+      plan_translation(kernel, array->options.engine);
       if (place == CACHED_KERNELS)
          ralloc_free(array->kernels[--place]);
       else
@@ -137,10 +169,11 @@ load_kernel(struct eu_job *job)
    eu_read_note(job);
 
    const uint64_t start = address - mapping->address;
-   const unsigned variant = (options->reference ? 0 : EU_VARIANT_QUICK) |
-                            (dispatch->observer ? EU_VARIANT_OBSERVED : 0) |
-                            (options->strict ? EU_VARIANT_STRICT : 0) |
-                            (options->check ? EU_VARIANT_CHECKED : 0);
+   const unsigned variant =
+      (options->engine == EU_ENGINE_REFERENCE ? 0 : EU_VARIANT_QUICK) |
+      (dispatch->observer ? EU_VARIANT_OBSERVED : 0) |
+      (options->strict ? EU_VARIANT_STRICT : 0) |
+      (options->check ? EU_VARIANT_CHECKED : 0);
 
    job->kernel = find_or_decode(
       job->array, isa_info_for_target(dispatch->gpu.target), variant,
@@ -323,6 +356,10 @@ run_job(struct eu_job *job, struct eu_counts *counts)
    run_groups(job, counts);
    if (job->failed)
       return false;
+
+   eu_translate_if_hot(job->kernel, (double)counts->instructions);
+   if (job->kernel->until_hot)
+      job->kernel->until_hot -= counts->instructions;
 
    if (observer && observer->end_dispatch)
       observer->end_dispatch(observer);

@@ -169,6 +169,23 @@ struct eu_counts {
    uint64_t threads, instructions, sends;
 };
 
+/* How instructions run. The results are the same, and a host that lacks what
+ * one needs uses the next below.
+ */
+enum eu_engine {
+   /* Quick handlers, and native code once a kernel is hot. */
+   EU_ENGINE_ADAPTIVE,
+
+   /* Native code from the start, with AVX-512. */
+   EU_ENGINE_NATIVE,
+
+   /* Quick handlers, with AVX2. */
+   EU_ENGINE_QUICK,
+
+   /* A lane at a time. */
+   EU_ENGINE_REFERENCE,
+};
+
 struct eu_options {
    /* Zero means one for each core. */
    unsigned host_threads;
@@ -184,8 +201,7 @@ struct eu_options {
    /* Enforce too the rules that drivers are known to break on silicon. */
    bool strict;
 
-   /* Use none of the quick handlers, as on a host without AVX2. */
-   bool reference;
+   enum eu_engine engine;
 };
 
 /* Host threads, and kernels already decoded. One dispatch runs at a time:

@@ -10,7 +10,8 @@
  * through calls the next one's handler as its last act; a branch returns its
  * target to the loop in group.c. The reference semantics of every instruction
  * and message are in general_*.c and data_port.c. The handlers of quick_*.c
- * give the same results for the common cases, on hosts with AVX2.
+ * give the same results for the common cases, on hosts with AVX2, and
+ * native*.c turn those of a hot kernel into code for hosts with AVX-512.
  */
 
 #pragma once
@@ -92,6 +93,7 @@ struct eu_op {
       uint64_t imm;
       const struct eu_send *send;
       const struct eu_region *region;
+      const struct eu_op *original;
       const char *rule;
 
       /* In ops, and where the lanes that stay behind wait. */
@@ -133,7 +135,7 @@ enum eu_variant {
    EU_VARIANT_STRICT = 1 << 3,
 };
 
-/* One ralloc tree, which nothing changes while it runs. */
+/* One ralloc tree, which nothing changes while other host threads run it. */
 struct eu_kernel {
    const struct isa_info *isa;
    unsigned variant;
@@ -152,7 +154,12 @@ struct eu_kernel {
    const char *end_reason;
 
    struct eu_op *ops;
-   unsigned num_sends;
+   unsigned num_ops, num_sends;
+
+   /* The instructions that it must yet run to repay translation. Zero if that
+    * is done, or cannot be.
+    */
+   uint64_t until_hot;
 
    /* What each new thread must find poisoned. */
    BITSET_DECLARE(written, ISA_GRF_COUNT);
@@ -271,7 +278,7 @@ struct eu_start {
 /* What the workers of one dispatch share. */
 struct eu_job {
    const struct eu_dispatch *dispatch;
-   const struct eu_kernel *kernel;
+   struct eu_kernel *kernel;
    struct eu_array *array;
    struct eu_start start;
 
@@ -439,6 +446,7 @@ struct eu_builder {
 /* The pointer lasts until the next call. */
 struct eu_op *eu_emit(struct eu_builder *builder, eu_handler *run);
 void eu_emit_fault(struct eu_builder *builder, const char *rule);
+eu_handler eu_run_unwind;
 
 /* flow.c */
 bool eu_is_jump(const struct isa_inst *inst);
@@ -448,8 +456,14 @@ int eu_waiting_place(const struct eu_kernel *kernel, unsigned index);
 void eu_lower_branch(struct eu_builder *builder, const struct isa_inst *inst);
 void eu_lower_predicate(struct eu_builder *builder,
                         const struct isa_inst *inst);
-void eu_link_branches(struct eu_kernel *kernel, unsigned num_ops);
-eu_handler eu_run_merge, eu_run_jump_to_ip;
+void eu_link_branches(struct eu_kernel *kernel);
+eu_handler eu_run_predicate, eu_run_merge, eu_run_jump_to_ip;
+eu_handler eu_run_skip_if_idle, eu_run_if, eu_run_else, eu_run_leave;
+eu_handler eu_run_leave_unless, eu_run_repeat, eu_run_jmpi;
+
+/* Whether it can jump, or change the active lanes. */
+bool eu_is_flow(eu_handler *run);
+bool eu_has_fixed_target(eu_handler *run);
 
 /* Bit n is the predicate of the instruction's lane n. */
 uint32_t eu_predicate(struct eu_thread *thread, const struct eu_op *op);
@@ -463,6 +477,7 @@ void eu_lower_arf_reads(struct eu_builder *builder,
 void eu_lower_arf_write(struct eu_builder *builder,
                         const struct isa_inst *inst);
 void eu_set_float_modes(struct eu_thread *thread);
+eu_handler eu_run_mark_flag;
 
 /* general_alu.c */
 eu_handler eu_run_general;
@@ -523,10 +538,14 @@ void eu_math_box(enum isa_math function, struct eu_math_mode mode,
 /* send.c */
 void eu_lower_send(struct eu_builder *builder, const struct isa_inst *inst);
 void eu_lower_wait(struct eu_builder *builder, const struct isa_inst *inst);
-eu_handler eu_run_send;
+eu_handler eu_run_send, eu_run_wait, eu_run_quick_end;
 
 /* quick_send.c: NULL if there is no quick form. */
 eu_handler *eu_quick_send(const struct isa_inst *inst, struct eu_send *send);
+bool eu_is_quick_scattered(eu_handler *run, bool *write);
+
+/* native.c: gives the kernel's ops native handlers, if the host lets it. */
+void eu_translate(struct eu_kernel *kernel);
 
 /* A message on its way through the data port. */
 struct eu_request {
@@ -616,3 +635,6 @@ void eu_work(struct eu_worker *worker);
 
 /* array.c */
 void eu_start_helpers(struct eu_job *job);
+
+/* Translates the kernel, if it is expected to run enough instructions. */
+void eu_translate_if_hot(struct eu_kernel *kernel, double expected);

@@ -72,8 +72,8 @@ quick_predicate(struct eu_thread *thread, const struct eu_op *op)
    return op->predicate ? eu_predicate(thread, op) : ~0u;
 }
 
-static const struct eu_op *
-run_predicate(struct eu_thread *thread, const struct eu_op *op)
+const struct eu_op *
+eu_run_predicate(struct eu_thread *thread, const struct eu_op *op)
 {
    thread->predicated = eu_load32(eu_at(thread, op->enables)) &
                         quick_predicate(thread, op) << op->channel;
@@ -94,7 +94,7 @@ emit_predicated(struct eu_builder *builder, eu_handler *run,
 void
 eu_lower_predicate(struct eu_builder *builder, const struct isa_inst *inst)
 {
-   emit_predicated(builder, run_predicate, inst);
+   emit_predicated(builder, eu_run_predicate, inst);
 }
 
 /* The active lanes that take a branch. A scalar one speaks for them all. */
@@ -174,21 +174,21 @@ eu_run_jump_to_ip(struct eu_thread *thread, const struct eu_op *op)
 }
 
 /* endif and join. */
-static const struct eu_op *
-run_skip_if_idle(struct eu_thread *thread, const struct eu_op *op)
+const struct eu_op *
+eu_run_skip_if_idle(struct eu_thread *thread, const struct eu_op *op)
 {
    return thread->active ? eu_next(thread, op) : jump(thread, op);
 }
 
-static const struct eu_op *
-run_if(struct eu_thread *thread, const struct eu_op *op)
+const struct eu_op *
+eu_run_if(struct eu_thread *thread, const struct eu_op *op)
 {
    park(thread, op->jump.slot, thread->active & ~taken_lanes(thread, op));
-   return run_skip_if_idle(thread, op);
+   return eu_run_skip_if_idle(thread, op);
 }
 
-static const struct eu_op *
-run_else(struct eu_thread *thread, const struct eu_op *op)
+const struct eu_op *
+eu_run_else(struct eu_thread *thread, const struct eu_op *op)
 {
    park(thread, op->jump.slot, thread->active);
 
@@ -209,15 +209,15 @@ leave(struct eu_thread *thread, const struct eu_op *op, uint32_t lanes)
 }
 
 /* break, cont, halt, brc, and Gen11's goto forwards. */
-static const struct eu_op *
-run_leave(struct eu_thread *thread, const struct eu_op *op)
+const struct eu_op *
+eu_run_leave(struct eu_thread *thread, const struct eu_op *op)
 {
    return leave(thread, op, taken_lanes(thread, op));
 }
 
 /* Through Gen9 a goto forwards is like an if: the false lanes leave. */
-static const struct eu_op *
-run_leave_unless(struct eu_thread *thread, const struct eu_op *op)
+const struct eu_op *
+eu_run_leave_unless(struct eu_thread *thread, const struct eu_op *op)
 {
    const uint32_t lanes = op->lanes == 1 ? ~0u : op->lanes << op->channel;
 
@@ -225,8 +225,8 @@ run_leave_unless(struct eu_thread *thread, const struct eu_op *op)
 }
 
 /* while, brd, and goto backwards. */
-static const struct eu_op *
-run_repeat(struct eu_thread *thread, const struct eu_op *op)
+const struct eu_op *
+eu_run_repeat(struct eu_thread *thread, const struct eu_op *op)
 {
    const uint32_t taken = taken_lanes(thread, op);
 
@@ -237,8 +237,8 @@ run_repeat(struct eu_thread *thread, const struct eu_op *op)
    return jump(thread, op);
 }
 
-static const struct eu_op *
-run_jmpi(struct eu_thread *thread, const struct eu_op *op)
+const struct eu_op *
+eu_run_jmpi(struct eu_thread *thread, const struct eu_op *op)
 {
    return quick_predicate(thread, op) & 1 ? jump(thread, op)
                                           : eu_next(thread, op);
@@ -380,36 +380,45 @@ static eu_handler *
 choose_handler(const struct isa_info *isa, const struct isa_inst *inst)
 {
    if (repeats(inst))
-      return run_repeat;
+      return eu_run_repeat;
 
    switch (inst->opcode) {
    case ISA_OP_JMPI:
-      return inst->src[0].file == ISA_FILE_GRF ? run_jmpi_indirect : run_jmpi;
+      return inst->src[0].file == ISA_FILE_GRF ? run_jmpi_indirect
+                                               : eu_run_jmpi;
    case ISA_OP_CALL:
    case ISA_OP_CALLA:
       return run_call;
    case ISA_OP_RET:
       return run_ret;
    case ISA_OP_IF:
-      return run_if;
+      return eu_run_if;
    case ISA_OP_ELSE:
-      return run_else;
+      return eu_run_else;
    case ISA_OP_ENDIF:
    case ISA_OP_JOIN:
-      return run_skip_if_idle;
+      return eu_run_skip_if_idle;
    case ISA_OP_GOTO:
-      return isa->verx10 < 110 ? run_leave_unless : run_leave;
+      return isa->verx10 < 110 ? eu_run_leave_unless : eu_run_leave;
    default:
-      return run_leave;
+      return eu_run_leave;
    }
 }
 
-static bool
-has_fixed_target(eu_handler *run)
+bool
+eu_has_fixed_target(eu_handler *run)
 {
-   return run == run_jmpi || run == run_if || run == run_else ||
-          run == run_skip_if_idle || run == run_leave ||
-          run == run_leave_unless || run == run_repeat;
+   return run == eu_run_jmpi || run == eu_run_if || run == eu_run_else ||
+          run == eu_run_skip_if_idle || run == eu_run_leave ||
+          run == eu_run_leave_unless || run == eu_run_repeat;
+}
+
+bool
+eu_is_flow(eu_handler *run)
+{
+   return eu_has_fixed_target(run) || run == eu_run_merge ||
+          run == eu_run_jump_to_ip || run == run_jmpi_indirect ||
+          run == run_call || run == run_ret;
 }
 
 static bool
@@ -431,15 +440,15 @@ eu_lower_branch(struct eu_builder *builder, const struct isa_inst *inst)
    const bool reads = run == run_ret || inst->src[0].file == ISA_FILE_GRF;
 
    if ((reads &&
-        (has_fixed_target(run) || !is_plain_register(&inst->src[0]))) ||
+        (eu_has_fixed_target(run) || !is_plain_register(&inst->src[0]))) ||
        (run == run_call && !is_plain_register(&inst->dst))) {
       eu_emit_fault(builder, "this operand of a branch is not simulated");
       return;
    }
 
-   if ((has_fixed_target(run) && target < 0) ||
-       (place < 0 &&
-        (run == run_leave || run == run_leave_unless || run == run_else))) {
+   if ((eu_has_fixed_target(run) && target < 0) ||
+       (place < 0 && (run == eu_run_leave || run == eu_run_leave_unless ||
+                      run == eu_run_else))) {
       eu_emit_fault(builder, "no instruction is at the target");
       return;
    }
@@ -456,18 +465,18 @@ eu_lower_branch(struct eu_builder *builder, const struct isa_inst *inst)
 
    if (join > (int)index + 1) {
       eu_emit(builder, eu_run_merge)->imm = kernel->labels[index + 1].slot;
-      eu_emit(builder, run_skip_if_idle)->jump.distance = join;
+      eu_emit(builder, eu_run_skip_if_idle)->jump.distance = join;
    }
 }
 
 /* Until now, a jump's distance has held its target's index. */
 void
-eu_link_branches(struct eu_kernel *kernel, unsigned num_ops)
+eu_link_branches(struct eu_kernel *kernel)
 {
-   for (unsigned i = 0; i < num_ops; i++) {
+   for (unsigned i = 0; i < kernel->num_ops; i++) {
       struct eu_op *op = &kernel->ops[i];
 
-      if (has_fixed_target(op->run)) {
+      if (eu_has_fixed_target(op->run)) {
          op->jump.distance =
             (int32_t)(kernel->labels[op->jump.distance].first_op - i);
       }

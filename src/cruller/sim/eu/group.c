@@ -22,19 +22,35 @@
 /* What starting a thread costs, in instructions. */
 #define START_INSTRUCTIONS 20
 
+/* While the first worker is alone, it may translate the kernel, and then call
+ * for help. `running` counts the instructions of a group that has not ended.
+ */
 static void
-call_for_help(struct eu_worker *worker, uint64_t running)
+review_progress(struct eu_worker *worker, uint64_t running)
 {
-   const uint64_t done = worker->counts.instructions + running +
-                         worker->counts.threads * START_INSTRUCTIONS;
+   struct eu_job *job = worker->job;
 
-   if (worker->index == 0 && !worker->job->helpers_started &&
-       done > SOLO_INSTRUCTIONS) {
+   if (worker->index > 0 || (job->helpers_started && job->num_workers > 1))
+      return;
+
+   const uint64_t done = worker->counts.instructions + running;
+   const uint64_t threads = worker->counts.threads;
+
+   if (job->kernel->until_hot) {
+      const uint64_t groups = threads / job->dispatch->threads_per_group;
+
+      eu_translate_if_hot(job->kernel,
+                          (double)done / (double)(groups + (running > 0)) *
+                             (double)(job->end_group - job->first_group));
+   }
+
+   if (!job->helpers_started &&
+       done + threads * START_INSTRUCTIONS > SOLO_INSTRUCTIONS) {
       /* New threads inherit the floating-point environment. */
       const uint32_t mxcsr = _mm_getcsr();
 
       _mm_setcsr(EU_MXCSR_DEFAULT);
-      eu_start_helpers(worker->job);
+      eu_start_helpers(job);
       _mm_setcsr(mxcsr);
    }
 }
@@ -169,7 +185,7 @@ run_group(struct eu_worker *worker, uint32_t *mxcsr)
          eu_thread_fault(unfinished, unfinished->resume, "cancelled");
          return false;
       }
-      call_for_help(worker, counts.instructions);
+      review_progress(worker, counts.instructions);
    }
 }
 
@@ -199,7 +215,7 @@ run_groups(struct eu_worker *worker, uint64_t first, uint64_t end,
          observer->end_group(observer);
       }
 
-      call_for_help(worker, 0);
+      review_progress(worker, 0);
 
       for (unsigned i = 0; i < 3 && ++id[i] == size[i]; i++)
          id[i] = 0;

@@ -44,8 +44,8 @@ eu_emit_fault(struct eu_builder *builder, const char *rule)
    eu_emit(builder, run_fault)->rule = rule;
 }
 
-static const struct eu_op *
-run_unwind(UNUSED struct eu_thread *thread, const struct eu_op *op)
+const struct eu_op *
+eu_run_unwind(UNUSED struct eu_thread *thread, const struct eu_op *op)
 {
    return op + 1;
 }
@@ -295,7 +295,7 @@ lower(struct eu_kernel *kernel)
          util_dynarray_num_elements(&builder.ops, struct eu_op);
 
       if (i % LONGEST_CHAIN == LONGEST_CHAIN - 1)
-         eu_emit(&builder, run_unwind);
+         eu_emit(&builder, eu_run_unwind);
       if (i < kernel->num_insts)
          lower_instruction(&builder, i);
    }
@@ -307,8 +307,8 @@ lower(struct eu_kernel *kernel)
       return false;
 
    kernel->ops = builder.ops.data;
-   eu_link_branches(kernel,
-                    util_dynarray_num_elements(&builder.ops, struct eu_op));
+   kernel->num_ops = util_dynarray_num_elements(&builder.ops, struct eu_op);
+   eu_link_branches(kernel);
    return true;
 }
 

@@ -242,5 +242,7 @@ eu_lower_quick(struct eu_builder *builder, const struct isa_inst *inst)
    builder->common = common;
    if (l.failed)
       builder->ops.size = size_before;
-   return !l.failed;
+
+   /* An instruction with no op would not be counted after a jump to it. */
+   return builder->ops.size > size_before;
 }

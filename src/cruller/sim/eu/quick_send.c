@@ -332,6 +332,24 @@ SCATTERED(8)
 SCATTERED(12)
 SCATTERED(16)
 
+/* By the bytes of a lane, and whether it writes. */
+static eu_handler *const scattered_handlers[][2] = {
+   [1] = {run_read_1, run_write_1},    [2] = {run_read_2, run_write_2},
+   [4] = {run_read_4, run_write_4},    [8] = {run_read_8, run_write_8},
+   [12] = {run_read_12, run_write_12}, [16] = {run_read_16, run_write_16},
+};
+
+bool
+eu_is_quick_scattered(eu_handler *run, bool *write)
+{
+   for (unsigned i = 0; i < ARRAY_SIZE(scattered_handlers); i++) {
+      *write = run == scattered_handlers[i][true];
+      if (*write || run == scattered_handlers[i][false])
+         return true;
+   }
+   return false;
+}
+
 /* On dwords. The second operand follows the first. */
 static const struct eu_op *
 run_atomic(struct eu_thread *thread, const struct eu_op *op)
@@ -470,11 +488,6 @@ find_payload(const struct isa_inst *inst, const struct isa_message *message,
 static eu_handler *
 choose_scattered(const struct isa_inst *inst, struct eu_send *send)
 {
-   static eu_handler *const handlers[][2] = {
-      [1] = {run_read_1, run_write_1},    [2] = {run_read_2, run_write_2},
-      [4] = {run_read_4, run_write_4},    [8] = {run_read_8, run_write_8},
-      [12] = {run_read_12, run_write_12}, [16] = {run_read_16, run_write_16},
-   };
    const struct isa_message *message = &send->message;
    const unsigned bytes = lane_bytes(message);
    const unsigned vector = message->simd / 8;
@@ -498,8 +511,9 @@ choose_scattered(const struct isa_inst *inst, struct eu_send *send)
    send->misaligned =
       message->op == ISA_MSG_BYTE_READ || message->op == ISA_MSG_BYTE_WRITE ? 0
                                                                             : 3;
-   return message->op == ISA_MSG_ATOMIC ? run_atomic
-                                        : handlers[bytes][data_length > 0];
+   return message->op == ISA_MSG_ATOMIC
+             ? run_atomic
+             : scattered_handlers[bytes][data_length > 0];
 }
 
 eu_handler *

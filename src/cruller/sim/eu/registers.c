@@ -123,8 +123,8 @@ run_state_written(struct eu_thread *thread, const struct eu_op *op)
    return eu_next(thread, op);
 }
 
-static const struct eu_op *
-run_mark_flag(struct eu_thread *thread, const struct eu_op *op)
+const struct eu_op *
+eu_run_mark_flag(struct eu_thread *thread, const struct eu_op *op)
 {
    thread->flag_unread[op->flag] = op->invert;
    return eu_next(thread, op);
@@ -151,7 +151,7 @@ static void
 mark_flag(struct eu_builder *builder, const struct isa_operand *flag,
           bool unread)
 {
-   struct eu_op *op = eu_emit(builder, run_mark_flag);
+   struct eu_op *op = eu_emit(builder, eu_run_mark_flag);
 
    op->flag = flag->nr & 1;
    op->invert = unread;

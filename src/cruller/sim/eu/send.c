@@ -54,8 +54,8 @@ signal_barrier(struct eu_thread *thread, const struct eu_op *op,
    return NULL;
 }
 
-static const struct eu_op *
-run_wait(struct eu_thread *thread, const struct eu_op *op)
+const struct eu_op *
+eu_run_wait(struct eu_thread *thread, const struct eu_op *op)
 {
    if (thread->notify[0]) {
       thread->notify[0]--;
@@ -71,7 +71,7 @@ void
 eu_lower_wait(struct eu_builder *builder, const struct isa_inst *inst)
 {
    if (eu_operand_offset(&inst->src[0]) == EU_OFFSET(notify))
-      eu_emit(builder, run_wait);
+      eu_emit(builder, eu_run_wait);
    else
       eu_emit_fault(builder, "hang: only n0.0 is ever notified");
 }
@@ -292,8 +292,8 @@ run_indirect_send(struct eu_thread *thread, const struct eu_op *op)
    return send_message(thread, op, &inst, &message) ? op + 1 : NULL;
 }
 
-static const struct eu_op *
-run_quick_end(struct eu_thread *thread, const struct eu_op *op)
+const struct eu_op *
+eu_run_quick_end(struct eu_thread *thread, const struct eu_op *op)
 {
    const char *rule = end_thread(thread, op, (void *)eu_at(thread, op->src[0]));
 
@@ -320,7 +320,7 @@ choose_handler(const struct eu_kernel *kernel, const struct isa_inst *inst,
    if ((kernel->variant & ~EU_VARIANT_STRICT) != EU_VARIANT_QUICK)
       return eu_run_send;
    if (send->message.op == ISA_MSG_END_THREAD)
-      return run_quick_end;
+      return eu_run_quick_end;
    if (send->message.op == ISA_MSG_BARRIER)
       return run_quick_barrier;
 

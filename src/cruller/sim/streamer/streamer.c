@@ -64,6 +64,7 @@ sim_engine_create(const struct sim_gpu *gpu)
       .host_threads = settings->host_threads,
       .hang_instructions = settings->hang_instructions,
       .check = settings->check,
+      .engine = settings->engine,
       .strict = settings->rules == SIM_RULES_STRICT,
    };
    struct sim_engine *engine = calloc(1, sizeof(*engine));

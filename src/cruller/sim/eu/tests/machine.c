@@ -16,7 +16,7 @@
 #define OUT_ADDRESS 0x100000
 #define OUT_INDEX   1
 
-static bool use_reference;
+static enum eu_engine engine = EU_ENGINE_NATIVE;
 
 static bool
 get_buffer(void *context, unsigned index, struct eu_buffer *buffer,
@@ -51,7 +51,7 @@ machine_start(struct cruller_target target)
    m->options = (struct eu_options){
       .host_threads = 1,
       .hang_instructions = 1000000,
-      .reference = use_reference,
+      .engine = engine,
    };
 
    m->mappings[0] = (struct eu_mapping){CODE_ADDRESS, sizeof(m->code), m->code};
@@ -219,9 +219,9 @@ machine_run(struct machine *m)
 int
 machine_main(void (*const tests[])(void), unsigned count)
 {
-   for (unsigned i = 0; i < 2 * count; i++) {
-      use_reference = i >= count;
-      tests[i % count]();
+   for (engine = EU_ENGINE_NATIVE; engine <= EU_ENGINE_REFERENCE; engine++) {
+      for (unsigned i = 0; i < count; i++)
+         tests[i]();
    }
    return test_result();
 }

@@ -7,7 +7,7 @@
  * Runs hand-written kernels on the EUs, with no driver or command streamer.
  *
  * Each thread starts with `in` in r1 to r16, and its lanes' local IDs as words
- * in r17. machine_run() appends code that copies r1 to r32 to `out`.
+ * in r17. machine_run() appends code that copies r1 to r56 to `out`.
  */
 
 #pragma once
@@ -23,6 +23,9 @@
 #define CODE_ADDRESS    0x10000
 #define BUFFER_ADDRESS  0x7f0000200000ull
 #define GENERAL_ADDRESS 0x400000
+
+#define MACHINE_OUT_REGISTERS 57
+#define MACHINE_BUFFER_DWORDS 1024
 
 #define IVB ((struct cruller_target){70, false})
 #define HSW ((struct cruller_target){75, false})
@@ -48,14 +51,14 @@ struct machine {
    struct eu_mapping mappings[4];
    struct eu_buffer surface;
 
-   struct isa_inst insts[256];
+   struct isa_inst insts[384];
    unsigned num_insts;
 
    /* Both are indexed by register number. */
-   union machine_register in[17], out[33];
+   union machine_register in[17], out[MACHINE_OUT_REGISTERS];
    uint16_t local_ids[64][16];
 
-   _Alignas(64) uint32_t buffer[1024];
+   _Alignas(64) uint32_t buffer[MACHINE_BUFFER_DWORDS];
    uint8_t code[8192];
    uint8_t general[1 << 20];
 
@@ -159,5 +162,5 @@ negated(struct isa_operand operand)
       memcpy(array, values, sizeof(values));                                   \
    } while (0)
 
-/* Runs the tests with the quick handlers, and again without. */
+/* Runs the tests on each engine. */
 int machine_main(void (*const tests[])(void), unsigned count);

@@ -7,7 +7,7 @@ libeu_machine = static_library(
   dependencies : idep_cruller_eu,
 )
 
-foreach name : ['alu', 'check', 'flow', 'math_box', 'messages', 'quick']
+foreach name : ['alu', 'check', 'engines', 'flow', 'math_box', 'messages']
   test(
     'eu-' + name.replace('_', '-'),
     executable(

@@ -438,6 +438,11 @@ test_math_rules(void)
    set_control(m, 0x30);
    EMIT(m, MATH, 8, R(20, F), R(1, F))->math = ISA_MATH_INV;
    CHECK_FAULTS(m, "round to nearest");
+
+   m = machine_start(HSW);
+   set_control(m, 0x30);
+   EMIT(m, MATH, 8, R(20, D), R(1, D), R(2, D))->math = ISA_MATH_INT_QUOTIENT;
+   CHECK_FAULTS(m, "round to nearest");
 }
 
 int

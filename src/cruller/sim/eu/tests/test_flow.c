@@ -67,7 +67,7 @@ test_loop(void)
 
    /* Four whole turns, and one that leaves by the break and the while. */
    CHECK_EQ(m->counts.instructions, m->num_insts - 7 + 4 * 7 + 4);
-   CHECK_EQ(m->counts.sends, 9);
+   CHECK_EQ(m->counts.sends, MACHINE_OUT_REGISTERS / 4 + 1);
 }
 
 static void

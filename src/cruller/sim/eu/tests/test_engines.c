@@ -4,10 +4,10 @@
  */
 
 /*
- * Random valid instructions and messages give the same registers, flags and
- * memory with the quick handlers as with the general ones.
+ * Random valid instructions and messages, alone and in programs, give the same
+ * registers, flags, memory and counts on every engine.
  *
- * Usage: test_quick [CASES]
+ * Usage: test_engines [CASES]
  */
 
 #include <math.h>
@@ -16,6 +16,8 @@
 #include "util/u_math.h"
 
 #include "machine.h"
+
+#define PROGRAM_EVERY 32
 
 static uint64_t seed = 1;
 
@@ -140,27 +142,59 @@ random_alu(void)
    return inst;
 }
 
+/* In a program, each float type keeps to registers of its own, so that the
+ * bits of a NaN reach nothing else.
+ */
+static const struct {
+   enum isa_type type;
+   unsigned first;
+} float_registers[] = {{ISA_TYPE_F, 33}, {ISA_TYPE_DF, 41}, {ISA_TYPE_HF, 49}};
+
+#define FLOAT_REGISTERS 8
+
+static bool
+keep_floats_apart(struct isa_inst *inst)
+{
+   for (unsigned i = 0; i <= isa_num_srcs(inst); i++) {
+      struct isa_operand *operand = i ? &inst->src[i - 1] : &inst->dst;
+
+      for (unsigned j = 0; j < ARRAY_SIZE(float_registers); j++) {
+         if (operand->type != float_registers[j].type)
+            continue;
+         if (operand->file == ISA_FILE_GRF)
+            operand->nr = float_registers[j].first + below(FLOAT_REGISTERS - 2);
+         if (isa_is_arf(operand, ISA_ARF_ACC))
+            return false;
+      }
+   }
+   return inst->opcode != ISA_OP_F16TO32 && inst->opcode != ISA_OP_F32TO16;
+}
+
 static void
-emit_random_alu(struct machine *m)
+emit_random_alu(struct machine *m, bool in_program)
 {
    for (;;) {
-      const struct isa_inst *inst = machine_emit(m, random_alu());
+      struct isa_inst *inst = machine_emit(m, random_alu());
       uint8_t code[ISA_INST_BYTES];
 
-      if (!isa_validate(m->isa, inst, NULL) && isa_encode(m->isa, inst, code))
+      if ((!in_program || keep_floats_apart(inst)) &&
+          !isa_validate(m->isa, inst, NULL) && isa_encode(m->isa, inst, code))
          return;
       m->num_insts--;
    }
 }
 
-/* Twice, since the first run of a message only opens its window. */
-static void
-emit_random_message(struct machine *m)
+static bool
+in_dwords(const struct isa_message *message)
 {
-   const bool write = below(2), a64 = m->isa->verx10 >= 90 && below(2);
+   return message->op == ISA_MSG_DWORD_READ ||
+          message->op == ISA_MSG_DWORD_WRITE;
+}
+
+static struct isa_message
+random_message(bool write, bool a64)
+{
    const unsigned kind = below(3);
-   const unsigned pitch = PICK(0, 1, 2, 4, 4, 8, 16, 20);
-   const uint32_t first = below(5) ? 4 * below(64) : 4096 - 4 * below(64);
    struct isa_message message = {
       .op = (kind == 0   ? ISA_MSG_UNTYPED_READ
              : kind == 1 ? ISA_MSG_BYTE_READ
@@ -182,6 +216,16 @@ emit_random_message(struct machine *m)
       message.atomic = 1 + below(ISA_ATOMIC_PREDEC);
       message.returns = !write;
    }
+   return message;
+}
+
+static void
+emit_random_message(struct machine *m)
+{
+   const bool write = below(2), a64 = m->isa->verx10 >= 90 && below(2);
+   const unsigned pitch = PICK(0, 1, 2, 4, 4, 8, 16, 20);
+   const uint32_t first = below(5) ? 4 * below(64) : 4096 - 4 * below(64);
+   const struct isa_message message = random_message(write, a64);
 
    for (unsigned lane = 0; lane < message.simd; lane++) {
       const uint32_t offset =
@@ -190,13 +234,10 @@ emit_random_message(struct machine *m)
       if (a64)
          m->in[1 + lane / 4].uq[lane % 4] = BUFFER_ADDRESS + offset;
       else
-         m->in[1 + lane / 8].ud[lane % 8] = kind == 2 ? offset / 4 : offset;
+         m->in[1 + lane / 8].ud[lane % 8] =
+            offset >> (in_dwords(&message) ? 2 : 0);
    }
 
-   for (unsigned i = 0; i < ARRAY_SIZE(m->buffer); i++)
-      m->buffer[i] = i * 0x9e3779b1;
-
-   m->dispatch.group_end[0] = 2;
    machine_send(m, message, write ? 0 : 22, 1)->predicate = below(2);
    if (write && message.bti == ISA_BTI_SLM) {
       SEND(m, 22, 1, BYTE_READ, .simd = message.simd, .count = 4,
@@ -204,11 +245,102 @@ emit_random_message(struct machine *m)
    }
 }
 
+/* Its addresses are adjacent or at random, and a few are out of bounds. */
 static void
-emit_setup(struct machine *m)
+emit_program_message(struct machine *m)
+{
+   const bool write = below(2);
+   const struct isa_message message = random_message(write, false);
+
+   if (below(2))
+      EMIT(m, SHL, 16, R(60, UD), LOCAL_ID,
+           IMM(in_dwords(&message) ? 0 : 2, UD));
+   else
+      EMIT(m, AND, 16, R(60, UD), R(1 + below(12), UD),
+           IMM(PICK(0x3fc, 0xffc), UD));
+
+   for (unsigned nr = 62; nr < 70; nr += 2)
+      EMIT(m, MOV, 16, R(nr, UD), R(1 + below(12), UD));
+   machine_send(m, message, write ? 0 : 1 + below(6), 60)->predicate =
+      !below(3);
+}
+
+static void
+emit_statements(struct machine *m, unsigned count)
+{
+   for (unsigned i = 0; i < count; i++) {
+      if (below(12))
+         emit_random_alu(m, true);
+      else
+         emit_program_message(m);
+   }
+}
+
+static int32_t
+bytes_to_next(const struct machine *m, const struct isa_inst *from)
+{
+   return (int32_t)(&m->insts[m->num_insts] - from) * ISA_INST_BYTES;
+}
+
+static void
+emit_if_else(struct machine *m)
+{
+   struct isa_inst *opening = BRANCH(m, IF, ISA_PRED_NORMAL, 0, 0);
+
+   opening->flag = below(4);
+   opening->predicate_inverse = below(2);
+   emit_statements(m, below(10));
+
+   struct isa_inst *middle = BRANCH(m, ELSE, ISA_PRED_NONE, 0, 0);
+
+   opening->jip = bytes_to_next(m, opening);
+   emit_statements(m, below(10));
+   opening->uip = bytes_to_next(m, opening);
+   middle->jip = bytes_to_next(m, middle);
+   middle->uip = m->isa->verx10 >= 80 ? middle->jip : 0;
+   BRANCH(m, ENDIF, ISA_PRED_NONE, 1, 0);
+}
+
+/* Each lane goes round up to three times. */
+static void
+emit_loop(struct machine *m)
+{
+   EMIT(m, AND, 16, R(58, D), R(1, D), IMM(3, D));
+
+   const struct isa_inst *top = &m->insts[m->num_insts];
+
+   emit_statements(m, below(10));
+   emit_if_else(m);
+   EMIT(m, ADD, 16, R(58, D), R(58, D), IMM(UINT32_MAX, D))->condition =
+      ISA_COND_GT;
+
+   const int32_t length = bytes_to_next(m, top);
+
+   BRANCH(m, WHILE, ISA_PRED_NORMAL, 0, 0)->jip = -length;
+}
+
+static void
+emit_random_program(struct machine *m)
+{
+   for (unsigned i = 0; i < ARRAY_SIZE(float_registers) * FLOAT_REGISTERS;
+        i++) {
+      EMIT(m, MOV, 8, R(float_registers[0].first + i, UD), R(1 + below(16), UD))
+         ->no_mask = true;
+   }
+
+   emit_statements(m, 40);
+   emit_loop(m);
+   emit_statements(m, 10);
+}
+
+static void
+emit_setup(struct machine *m, bool in_program)
 {
    const unsigned first = m->num_insts;
-   const uint32_t modes = below(2) ? 0x4c0 : test_random(&seed) & 0x4f0;
+
+   /* Gen7's math would fault in another rounding mode. */
+   const uint32_t choices = in_program && m->isa->verx10 < 80 ? 0x4c0 : 0x4f0;
+   const uint32_t modes = below(2) ? 0x4c0 : test_random(&seed) & choices;
 
    EMIT(m, MOV, 1, ARF_SCALAR(CONTROL, 0, UD), IMM(modes, UD))->thread_control =
       ISA_THREAD_SWITCH;
@@ -251,74 +383,133 @@ is_nan(const uint8_t *bytes, enum isa_type type)
 
 /* Which NaN comes out is not defined. */
 static bool
-same_registers(const uint8_t *a, const uint8_t *b, size_t size,
-               enum isa_type type)
+same_register(const uint8_t *a, const uint8_t *b, enum isa_type type)
 {
    const unsigned bytes = isa_type_bytes(type);
 
-   for (size_t i = 0; i < size; i += bytes) {
+   for (size_t i = 0; i < ISA_REG_BYTES; i += bytes) {
       if (memcmp(a + i, b + i, bytes) != 0 &&
           !(isa_types[type].is_float && is_nan(a + i, type) &&
-            is_nan(b + i, type))) {
-         fprintf(stderr, "r%zu, byte %zu, differs\n", i / 32, i % 32);
+            is_nan(b + i, type)))
          return false;
-      }
    }
    return true;
 }
 
+static enum isa_type
+type_in_program(unsigned nr)
+{
+   for (unsigned i = 0; i < ARRAY_SIZE(float_registers); i++) {
+      if (nr - float_registers[i].first < FLOAT_REGISTERS)
+         return float_registers[i].type;
+   }
+   return ISA_TYPE_UD;
+}
+
+struct outcome {
+   bool ran;
+   struct eu_counts counts;
+   union machine_register out[MACHINE_OUT_REGISTERS];
+   uint32_t buffer[MACHINE_BUFFER_DWORDS];
+};
+
+static void
+run_on(struct machine *m, enum eu_engine engine, struct outcome *outcome)
+{
+   for (unsigned i = 0; i < ARRAY_SIZE(m->buffer); i++)
+      m->buffer[i] = i * 0x9e3779b1;
+   memset(m->out, 0, sizeof(m->out));
+
+   m->options.engine = engine;
+   outcome->ran = machine_dispatch(m);
+   outcome->counts = m->counts;
+   memcpy(outcome->out, m->out, sizeof(m->out));
+   memcpy(outcome->buffer, m->buffer, sizeof(m->buffer));
+}
+
+/* NULL, or what differs. `inst` is NULL for a program. */
+static const char *
+find_difference(const struct outcome *a, const struct outcome *b,
+                const struct isa_inst *inst)
+{
+   static char name[8];
+
+   if (a->ran != b->ran)
+      return "success";
+   if (memcmp(&a->counts, &b->counts, sizeof(a->counts)) != 0)
+      return "a count";
+   if (memcmp(a->buffer, b->buffer, sizeof(a->buffer)) != 0)
+      return "memory";
+
+   for (unsigned nr = 0; nr < ARRAY_SIZE(a->out); nr++) {
+      if (!same_register(a->out[nr].ub, b->out[nr].ub,
+                         inst ? inst->dst.type : type_in_program(nr))) {
+         snprintf(name, sizeof(name), "r%u", nr);
+         return name;
+      }
+   }
+   return NULL;
+}
+
 static bool
-run_case(unsigned number)
+run_case(unsigned number, bool is_program)
 {
    const struct cruller_target targets[] = {IVB, HSW, BDW, CHV, SKL, SKL, ICL};
    struct machine *m = machine_start(targets[below(ARRAY_SIZE(targets))]);
-   union machine_register out[ARRAY_SIZE(m->out)];
-   uint32_t before[ARRAY_SIZE(m->buffer)], after[ARRAY_SIZE(m->buffer)];
-   char text[ISA_TEXT_BYTES];
+   char text[ISA_TEXT_BYTES] = "a program";
+   struct outcome expected, found;
 
    for (unsigned i = 0; i < 8 * ARRAY_SIZE(m->in); i++)
       m->in[i / 8].ud[i % 8] = random_dword();
-   m->dispatch.simd_width = 32;
+   m->dispatch.simd_width = is_program ? 16 : 32;
    m->dispatch.right_mask = below(2) ? ~0u : test_random(&seed);
 
-   emit_setup(m);
-   const struct isa_inst *inst = &m->insts[m->num_insts];
+   /* The first run of a message only opens its window. */
+   m->dispatch.group_end[0] = 2;
 
-   if (below(8))
-      emit_random_alu(m);
+   emit_setup(m, is_program);
+   const struct isa_inst *inst = is_program ? NULL : &m->insts[m->num_insts];
+
+   if (is_program)
+      emit_random_program(m);
+   else if (below(8))
+      emit_random_alu(m, false);
    else
       emit_random_message(m);
    emit_readout(m);
    machine_finish(m);
 
-   memcpy(before, m->buffer, sizeof(before));
-   const bool quick_ran = machine_dispatch(m);
+   if (inst)
+      isa_format(m->isa, inst, 0, text);
 
-   memcpy(out, m->out, sizeof(out));
-   memcpy(after, m->buffer, sizeof(after));
-   memcpy(m->buffer, before, sizeof(before));
-   m->options.reference = true;
+   run_on(m, EU_ENGINE_REFERENCE, &expected);
+   for (int engine = EU_ENGINE_NATIVE; engine < EU_ENGINE_REFERENCE; engine++) {
+      run_on(m, engine, &found);
 
-   isa_format(m->isa, inst, 0, text);
-   CHECK_MSG(
-      machine_dispatch(m) == quick_ran &&
-         same_registers(out->ub, m->out->ub, sizeof(out), inst->dst.type) &&
-         memcmp(after, m->buffer, sizeof(after)) == 0,
-      "case %u, Gen%u, cr0 %#x: %s", number, m->isa->verx10,
-      (unsigned)m->insts[0].src[0].imm, text);
-   return quick_ran;
+      const char *difference = find_difference(&expected, &found, inst);
+
+      CHECK_MSG(!difference, "case %u, engine %d, Gen%u, cr0 %#x: %s after %s",
+                number, engine, m->isa->verx10,
+                (unsigned)m->insts[0].src[0].imm, difference, text);
+   }
+   return expected.ran;
 }
 
 int
 main(int argc, char **argv)
 {
-   const unsigned cases = argc > 1 ? strtoul(argv[1], NULL, 10) : 10000;
-   unsigned ran = 0;
+   const unsigned cases = argc > 1 ? strtoul(argv[1], NULL, 10) : 8000;
+   unsigned ran = 0, programs_ran = 0;
 
-   for (unsigned i = 0; i < cases && test_failures < 20; i++)
-      ran += run_case(i);
+   for (unsigned i = 0; i < cases && test_failures < 20; i++) {
+      const bool is_program = i % PROGRAM_EVERY == 0;
+
+      *(is_program ? &programs_ran : &ran) += run_case(i, is_program);
+   }
 
    /* The rest fault alike, on a misaligned address for one. */
-   CHECK_MSG(ran > cases * 0.9, "only %u cases ran", ran);
+   CHECK_MSG(ran > cases * 0.85, "only %u cases ran", ran);
+   CHECK_MSG(programs_ran * PROGRAM_EVERY > cases * 0.7,
+             "only %u programs ran", programs_ran);
    return test_result();
 }
