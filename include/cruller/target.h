@@ -34,6 +34,15 @@ cruller_target_has_fp16(struct cruller_target target)
    return target.verx10 >= 80;
 }
 
+/* The most lanes of a thread, and so of a sub-group. Gen7's execution mask has
+ * 16 bits.
+ */
+static inline unsigned
+cruller_target_max_simd_width(struct cruller_target target)
+{
+   return target.verx10 >= 80 ? 32 : 16;
+}
+
 /* 64-bit addresses in messages, which 64-bit atomics need too. */
 static inline bool
 cruller_target_has_a64(struct cruller_target target)

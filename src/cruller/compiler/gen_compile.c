@@ -82,24 +82,53 @@ select_ir(nir_shader *nir, const struct gen_nir_context *context,
    return shader;
 }
 
-/* Selection is cheap, and the only true measure of pressure. */
-static struct gen_shader *
-select_at_best_width(nir_shader *nir, const struct gen_nir_context *context)
+static unsigned
+fixed_width(const struct cruller_kernel *kernel)
 {
-   const struct cruller_kernel *kernel = context->kernel;
+   return kernel->required_simd_width ?: forced_width();
+}
+
+static unsigned
+widest_thread(const nir_shader *nir, const struct cruller_kernel *kernel,
+              unsigned widest)
+{
    const uint32_t *size = kernel->required_group_size;
-   const unsigned forced = kernel->required_simd_width ?: forced_width();
 
-   /* Gen7's execution mask has 16 bits. */
-   unsigned widest = context->isa->verx10 >= 80 ? 32 : 16;
-
-   if (forced)
-      return select_ir(nir, context, MIN2(forced, widest));
+   if (fixed_width(kernel))
+      return MIN2(fixed_width(kernel), widest);
 
    while (widest > 8 &&
           ((size[0] && size[0] * size[1] * size[2] <= widest / 2) ||
            nir->scratch_size * widest > GEN_MAX_PRIVATE_BYTES_A_THREAD))
       widest /= 2;
+
+   return widest;
+}
+
+static void
+prepare(const struct gen_compile_options *options, nir_shader *nir,
+        const struct gen_nir_context *context, char **dump)
+{
+   gen_nir_prepare(nir, context, !CRULLER_DEBUG(NOOPT));
+
+   if (options->dump & GEN_DUMP_NIR)
+      ralloc_strcat(dump, nir_shader_as_str(nir, nir));
+   if (CRULLER_DEBUG(NIR))
+      nir_print_shader(nir, stderr);
+}
+
+/* Selection is cheap, and the only true measure of pressure. */
+static struct gen_shader *
+select_at_best_width(const struct gen_compile_options *options, nir_shader *nir,
+                     const struct gen_nir_context *context, char **dump)
+{
+   prepare(options, nir, context, dump);
+
+   const unsigned widest = widest_thread(
+      nir, context->kernel, cruller_target_max_simd_width(options->target));
+
+   if (fixed_width(context->kernel))
+      return select_ir(nir, context, widest);
 
    struct gen_shader *shader = select_ir(nir, context, MIN2(widest, 16));
    if (widest == 8 || shader->error)
@@ -111,6 +140,40 @@ select_at_best_width(nir_shader *nir, const struct gen_nir_context *context)
 
    ralloc_free(shader);
    return select_ir(nir, context, width);
+}
+
+/* A kernel that can tell its width must be lowered anew for another. One that
+ * requires none gets 16 lanes at most, as from Intel's compiler, and sub-groups
+ * that do not straddle its group's rows: many take a row for a sub-group.
+ */
+static struct gen_shader *
+select_with_subgroups(const struct gen_compile_options *options,
+                      nir_shader *nir, const struct gen_nir_context *context,
+                      char **dump)
+{
+   struct cruller_kernel *kernel = context->kernel;
+   const struct cruller_kernel untouched = *kernel;
+   const unsigned widest = kernel->required_group_size[0] % 16 == 8 ? 8 : 16;
+   const unsigned width =
+      widest_thread(nir, kernel, kernel->required_simd_width ?: widest);
+   nir_shader *spare =
+      width > 8 && !fixed_width(kernel) ? nir_shader_clone(NULL, nir) : NULL;
+
+   gen_nir_lower_subgroups(nir, context->isa, width);
+   prepare(options, nir, context, dump);
+
+   struct gen_shader *shader = select_ir(nir, context, width);
+
+   if (spare && !shader->error && gen_choose_width(shader, width) == 8) {
+      ralloc_free(shader);
+      *kernel = untouched;
+      gen_nir_lower_subgroups(spare, context->isa, 8);
+      prepare(options, spare, context, dump);
+      shader = select_ir(spare, context, 8);
+   }
+
+   ralloc_free(spare);
+   return shader;
 }
 
 static void
@@ -130,6 +193,7 @@ compile_ir(struct gen_shader *shader, void *mem_ctx, char **dump)
    if (!shader->error && should_validate())
       gen_validate_allocation(shader);
 
+   gen_resolve_shuffles(shader);
    gen_fit_scratch(shader, mem_ctx);
    if (shader->error)
       return;
@@ -158,15 +222,24 @@ gen_compile(const struct gen_compile_options *options, nir_shader *nir,
       .mem_ctx = mem_ctx,
    };
 
+   const unsigned required = kernel->required_simd_width;
+   const unsigned widest = cruller_target_max_simd_width(options->target);
+
+   if (required && (required < 8 || required > widest ||
+                    !util_is_power_of_two_nonzero(required))) {
+      ralloc_asprintf_append(log,
+                             "error: kernel '%s': it requires sub-groups of "
+                             "%u; this GPU has powers of two from 8 to %u\n",
+                             kernel->name, required, widest);
+      return false;
+   }
+
    kernel->code = (struct cruller_code){0};
-   gen_nir_prepare(nir, &context, !CRULLER_DEBUG(NOOPT));
 
-   if (options->dump & GEN_DUMP_NIR)
-      ralloc_strcat(dump, nir_shader_as_str(nir, nir));
-   if (CRULLER_DEBUG(NIR))
-      nir_print_shader(nir, stderr);
-
-   struct gen_shader *shader = select_at_best_width(nir, &context);
+   struct gen_shader *shader =
+      gen_nir_uses_subgroups(nir)
+         ? select_with_subgroups(options, nir, &context, dump)
+         : select_at_best_width(options, nir, &context, dump);
 
    if (nir->scratch_size > MAX_PRIVATE_BYTES)
       gen_fail(shader, "it needs %u bytes of private memory; the limit is %u",

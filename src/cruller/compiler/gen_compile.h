@@ -25,6 +25,16 @@
  * hardware's own, 32 bits), barrier, and image_load and image_store with a
  * constant binding index. Images are sampled by txl and txf at level zero,
  * with a binding in texture_index and a sampler in sampler_index.
+ *
+ * NIR's subgroup intrinsics work at any bit size and under any mask, but for
+ * those on quads. load_subgroup_size is the thread's width, even where it has
+ * fewer work-items. Intel's blocks need a whole sub-group:
+ *
+ *    *_ssbo_block_intel, *_global_block_intel     as their plain kin
+ *    image_load, image_store on GLSL_SAMPLER_DIM_MS
+ *                          a media block of a 2D image. The coordinates are x
+ *                          in bytes, y, and a constant width in elements and
+ *                          height; the sample is load_subgroup_invocation
  */
 
 #pragma once

@@ -48,6 +48,14 @@ operand(const struct gen_ref *ref)
    return out;
 }
 
+static bool
+rows_would_cross(const struct gen_instr *instr, const struct gen_ref *ref)
+{
+   const unsigned start = (ref->location + ref->offset) % GEN_REG;
+
+   return start >= ref->stride && start + gen_ref_span(instr, ref) > GEN_REG;
+}
+
 static struct isa_operand
 source(const struct gen_instr *instr, const struct gen_ref *ref)
 {
@@ -63,7 +71,7 @@ source(const struct gen_instr *instr, const struct gen_ref *ref)
 
    if (ref->file == GEN_FILE_INDIRECT) {
       out.vstride = ISA_VSTRIDE_PER_ROW;
-   } else if (step > 4) {
+   } else if (step > 4 || (step && rows_would_cross(instr, ref))) {
       out.vstride = step;
    } else if (step) {
       /* A row never crosses a register. */
@@ -134,7 +142,9 @@ emit_instr(struct gen_emitter *e, const struct gen_instr *instr)
 
       inst.dst = operand(&instr->dst);
       inst.dst.hstride =
-         MAX3(instr->dst.stride, gen_exec_bytes(instr), bytes) / bytes;
+         instr->dst.stride == 1
+            ? 1
+            : MAX3(instr->dst.stride, gen_exec_bytes(instr), bytes) / bytes;
 
       for (unsigned i = 0; i < isa_num_srcs(&inst); i++)
          inst.src[i] = source(instr, &instr->src[i]);

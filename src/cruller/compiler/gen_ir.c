@@ -85,6 +85,9 @@ gen_ref_span(const struct gen_instr *instr, const struct gen_ref *ref)
       return (ref == instr->src ? message->mlen : message->ex_mlen) * GEN_REG;
    }
 
+   if (gen_is_shuffle(instr) && ref != &instr->dst)
+      return ref == instr->src ? 0 : instr->src[0].indirect_bytes;
+
    if (ref->file == GEN_FILE_INDIRECT)
       return ref->indirect_bytes;
 

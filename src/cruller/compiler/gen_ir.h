@@ -16,6 +16,9 @@
  * A uniform value is one element, written without the execution mask. No
  * instruction has more than 16 lanes: a SIMD32 thread computes two halves.
  *
+ * A scalar operand may be one lane of a divergent value. A reduction or scan
+ * writes its value more than once, by instructions that follow each other.
+ *
  * Flags, the accumulator and a0 are named outright and never live past the end
  * of a block.
  */
@@ -45,7 +48,9 @@ enum gen_file {
    /* A register that is not allocated, such as the thread's payload. */
    GEN_FILE_FIXED,
 
-   /* Pushed registers, addressed for each lane by a0. */
+   /* Pushed registers, addressed for each lane by a0. In a shuffle, the value
+    * that the move's second source names in their place.
+    */
    GEN_FILE_INDIRECT,
    GEN_FILE_ARF,
 };
@@ -284,6 +289,13 @@ gen_is_send(const struct gen_instr *instr)
 }
 
 static inline bool
+gen_is_shuffle(const struct gen_instr *instr)
+{
+   return instr->src[0].file == GEN_FILE_INDIRECT &&
+          instr->src[1].file == GEN_FILE_VALUE;
+}
+
+static inline bool
 gen_has_modifiers(struct gen_ref ref)
 {
    return ref.negate || ref.abs;
@@ -318,6 +330,11 @@ gen_flag_mask(const struct gen_instr *instr)
 static inline unsigned
 gen_flags_read(const struct gen_instr *instr)
 {
+   const struct gen_ref src = instr->src[0];
+
+   if (gen_is_arf(src, ISA_ARF_FLAG))
+      return BITFIELD_RANGE(src.arf % 2 * 4 + src.offset, gen_type_bytes(src));
+
    return instr->predicated ? gen_flag_mask(instr) : 0;
 }
 

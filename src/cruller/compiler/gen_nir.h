@@ -37,6 +37,12 @@ void gen_nir_prepare(nir_shader *nir, const struct gen_nir_context *context,
 
 struct gen_nir_usage gen_nir_gather_usage(nir_shader *nir);
 
+bool gen_nir_uses_subgroups(nir_shader *nir);
+
+/* Comes before gen_nir_prepare(), and binds the shader to this width. */
+void gen_nir_lower_subgroups(nir_shader *nir, const struct isa_info *isa,
+                             unsigned width);
+
 /* Splits reads of the input block into dwords. Those at constant offsets become
  * load_uniform, which NIR knows to be free.
  */

@@ -22,6 +22,9 @@ void gen_schedule(struct gen_shader *shader);
 
 /* A starved allocator uses as few registers as it can, and so spills. */
 void gen_allocate(struct gen_shader *shader, bool starved);
+
+/* Gives each shuffle's addresses the place of the value that it reads. */
+void gen_resolve_shuffles(struct gen_shader *shader);
 void gen_fit_scratch(struct gen_shader *shader, void *mem_ctx);
 
 /* Joins the blocks into the first, as the passes after it expect. */

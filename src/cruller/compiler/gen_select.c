@@ -162,6 +162,7 @@ select_instr(struct gen_select *s, nir_instr *instr)
       nir_intrinsic_instr *intrinsic = nir_instr_as_intrinsic(instr);
 
       if (!gen_select_thread(s, intrinsic) &&
+          !gen_select_subgroup(s, intrinsic) &&
           !gen_select_memory(s, intrinsic) && !gen_select_image(s, intrinsic))
          gen_fail(s->shader, "the operation %s is not supported",
                   nir_intrinsic_infos[intrinsic->intrinsic].name);

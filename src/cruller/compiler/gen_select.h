@@ -23,6 +23,13 @@ struct gen_flag {
    bool per_lane;
 };
 
+/* The index of the last shuffle, as the bytes that its lanes read. */
+struct gen_shuffle {
+   const nir_def *index;
+   const struct gen_block *block;
+   struct gen_ref offsets;
+};
+
 struct gen_select {
    struct gen_shader *shader;
    const struct isa_info *isa;
@@ -47,6 +54,7 @@ struct gen_select {
 
    struct gen_flag flags[4];
    unsigned next_flag;
+   struct gen_shuffle shuffles[2];
 
    /* Where the local IDs are in the payload. */
    unsigned local_ids[3];
@@ -109,6 +117,11 @@ void gen_set(struct gen_select *s, const nir_def *def, unsigned component,
 /* Points the builder at one half of the lanes, or at a uniform value. */
 void gen_select_lanes(struct gen_select *s, bool divergent, unsigned half);
 
+#define gen_foreach_half(s)                                                    \
+   for (unsigned half_ = 0;                                                    \
+        half_ < (s)->num_halves && (gen_select_lanes(s, true, half_), true);   \
+        half_++)
+
 /* A new value for a result: a dword for each lane at least, unless it is better
  * packed.
  */
@@ -128,7 +141,12 @@ struct gen_ref gen_select_comparison(struct gen_select *s, nir_alu_instr *alu);
 struct gen_predicate gen_select_predicate(struct gen_select *s,
                                           nir_scalar condition, bool per_lane);
 
-/* These three return false for an intrinsic that is not theirs. */
+/* A flag for all the thread's lanes, which is free until the next is taken. */
+unsigned gen_select_spare_flag(struct gen_select *s);
+
+/* These return false for an intrinsic that is not theirs. */
+bool gen_select_subgroup(struct gen_select *s, nir_intrinsic_instr *intrinsic);
+bool gen_select_block(struct gen_select *s, nir_intrinsic_instr *intrinsic);
 bool gen_select_memory(struct gen_select *s, nir_intrinsic_instr *intrinsic);
 bool gen_select_image(struct gen_select *s, nir_intrinsic_instr *intrinsic);
 bool gen_select_thread(struct gen_select *s, nir_intrinsic_instr *intrinsic);

@@ -50,6 +50,12 @@ take_flag(struct gen_select *s, struct gen_flag contents)
    return flag;
 }
 
+unsigned
+gen_select_spare_flag(struct gen_select *s)
+{
+   return take_flag(s, (struct gen_flag){0});
+}
+
 static int
 find_flag(const struct gen_select *s, struct gen_flag contents)
 {

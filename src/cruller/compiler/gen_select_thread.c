@@ -156,6 +156,17 @@ send_fence(struct gen_select *s, unsigned bti, bool render_cache)
    return send->dst;
 }
 
+/* A thread's own accesses to buffers and SLM keep their order. */
+static nir_variable_mode
+fenced_modes(const nir_intrinsic_instr *barrier)
+{
+   const nir_variable_mode modes = nir_intrinsic_memory_modes(barrier);
+
+   return nir_intrinsic_memory_scope(barrier) > SCOPE_SUBGROUP
+             ? modes
+             : modes & nir_var_image;
+}
+
 /* Before Gen11, SLM serves messages in the order that they were sent, and
  * neither Intel's compiler nor Beignet fences it.
  */
@@ -251,7 +262,7 @@ gen_select_thread(struct gen_select *s, nir_intrinsic_instr *intrinsic)
       return true;
 
    case nir_intrinsic_barrier:
-      select_fence(s, nir_intrinsic_memory_modes(intrinsic));
+      select_fence(s, fenced_modes(intrinsic));
       if (nir_intrinsic_execution_scope(intrinsic) >= SCOPE_WORKGROUP)
          select_barrier(s);
       return true;

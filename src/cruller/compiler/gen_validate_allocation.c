@@ -88,7 +88,9 @@ static unsigned
 list_dwords(const struct gen_instr *instr, const struct gen_ref *ref,
             unsigned *dwords)
 {
-   const bool is_run = gen_is_send(instr) || ref->file == GEN_FILE_INDIRECT;
+   const bool is_run =
+      gen_is_send(instr) ||
+      (instr->src[0].file == GEN_FILE_INDIRECT && ref != &instr->dst);
    const unsigned lanes = is_run || !ref->stride ? 1 : instr->exec_size;
    const unsigned bytes =
       is_run ? gen_ref_span(instr, ref) : gen_type_bytes(*ref);
