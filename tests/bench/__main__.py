@@ -16,17 +16,25 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from . import clpeak, corpus, drivers, kernels, record, report
+import suite
+
+from . import chart, clpeak, compiler, corpus, drivers, host, kernels, record, report
 from .figures import Failure, Findings, Measurement, Work
 
 PARTS: dict[str, Callable[[Work], Findings]] = {
+    "compile": compiler.cold_builds,
+    "cache": compiler.cache_hits,
+    "scaling": compiler.scaling,
     "igc": kernels.against_igc,
     "beignet": kernels.against_beignet,
     "hsw": kernels.on_haswell,
     "spills": kernels.spills,
+    "enqueue": host.enqueue,
     "simulate": kernels.simulator,
     "clpeak": clpeak.against_real_gpus,
 }
+WITHOUT_CORPUS = {"scaling", "enqueue", "clpeak"}
+CHART = suite.ROOT / "docs/performance.svg"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -76,7 +84,7 @@ def choose_programs(args: argparse.Namespace) -> list[record.Program]:
 
 def main() -> int:
     args = parse_arguments()
-    needs_corpus = not args.parts or set(args.parts) - {"clpeak"}
+    needs_corpus = not args.parts or set(args.parts) - WITHOUT_CORPUS
     work = Work(choose_programs(args) if needs_corpus else [], args.jobs)
     if needs_corpus and not work.programs:
         sys.exit("no kernel matches")
@@ -110,7 +118,11 @@ def main() -> int:
         rows, (kernels.CYCLES_IGC, kernels.CYCLES_BEIGNET, kernels.CYCLES_HSW)
     )
     report.print_failures(failures)
-    return any(each.driver.startswith("cruller") for each in failures)
+    if any(each.driver.startswith("cruller") for each in failures):
+        return 1
+    if not (args.parts or args.filter or args.group or args.reuse):
+        CHART.write_text(chart.draw(rows))
+    return 0
 
 
 if __name__ == "__main__":
