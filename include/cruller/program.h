@@ -30,6 +30,10 @@ extern "C" {
 struct cruller_sysvals {
    uint64_t constants_address;
    uint64_t printf_address;
+
+   /* Of the struct cruller_queue_memory in which it enqueues. */
+   uint64_t queue_address;
+
    uint32_t printf_size;
 
    /* Of the whole NDRange. */
@@ -45,7 +49,9 @@ struct cruller_sysvals {
    uint32_t local_size[3];
    uint32_t first_group_id[3];
    uint32_t first_global_id[3];
-   uint32_t padding;
+
+   /* Names this launch as the parent of what it enqueues. */
+   uint32_t launch_id;
 };
 
 struct cruller_image_info {
@@ -53,6 +59,9 @@ struct cruller_image_info {
 
    /* cl_channel_order and cl_channel_type. */
    uint32_t channel_order, channel_data_type;
+
+   /* In bytes. The driver fills these in. */
+   uint32_t row_pitch, slice_pitch;
 };
 
 /* Each comment gives what the argument's slot holds. */
@@ -72,6 +81,9 @@ enum cruller_arg_kind {
 
    /* 32 bits: the CLK_* flags of OpenCL C. */
    CRULLER_ARG_SAMPLER,
+
+   /* 32 bits: a queue_t. */
+   CRULLER_ARG_QUEUE,
 };
 
 enum cruller_image_type {
@@ -97,6 +109,9 @@ struct cruller_arg {
    /* An image's qualifier; what the kernel may do to a buffer. */
    uint32_t access;
 
+   /* The qualifier of a global argument that is a pipe, or else zero. */
+   uint32_t pipe_access;
+
    /* The slot in the input block. */
    uint32_t offset, size;
 
@@ -114,6 +129,12 @@ enum cruller_binding_kind {
    /* An image argument, for the sampler or for typed messages. */
    CRULLER_BINDING_SAMPLED_IMAGE,
    CRULLER_BINDING_STORAGE_IMAGE,
+
+   /* A raw surface over an image argument's texels. */
+   CRULLER_BINDING_IMAGE_BYTES,
+
+   /* The surface of the constants, for the variables among them. */
+   CRULLER_BINDING_VARIABLES,
 
    /* Raw surfaces over cruller_program::constants, the printf buffer and the
     * input block.
@@ -208,6 +229,9 @@ struct cruller_kernel {
 
    bool uses_printf;
 
+   /* It uses a device queue or its events. */
+   bool enqueues;
+
    struct cruller_code code;
 };
 
@@ -228,8 +252,22 @@ struct cruller_program {
    struct cruller_kernel *kernels;
    uint32_t num_kernels;
 
+   /* The last so many kernels are blocks, which only kernels enqueue. The first
+    * argument of each is its literal, and the others are local.
+    */
+   uint32_t num_blocks;
+
+   /* Buffer arguments are reached by their addresses alone, so they may point
+    * to any byte of a buffer. It is set before the kernels are compiled.
+    */
+   bool untraced_buffers;
+
    void *constants;
    uint32_t constants_size;
+
+   /* So many of those bytes are program-scope variables, which kernels write.
+    */
+   uint32_t variables_size;
 
    /* Offsets of the 64-bit pointers within the constants, to each of which
     * the driver adds the constants' own address.

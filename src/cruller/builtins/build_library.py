@@ -83,13 +83,13 @@ def extract_libclc(tools: Path, libclc: Path, ours: str) -> str:
     return module
 
 
-def compile_ours(tools: Path, source: Path) -> str:
+def compile_ours(tools: Path, source: Path, version: str) -> str:
     return run(
         tools / "clang",
         *[
             "-target",
             "spir64",
-            "-cl-std=CL1.2",
+            f"-cl-std={version}",
             "-cl-no-stdinc",
             "-include",
             "opencl-c-base.h",
@@ -103,17 +103,18 @@ def compile_ours(tools: Path, source: Path) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in "clang", "libclc", "source", "bitcode", "header":
+    for name in "clang", "libclc", "source", "generic_source", "bitcode", "header":
         parser.add_argument(name, type=Path)
     args = parser.parse_args()
     tools = args.clang.parent
 
-    ours = simplify(compile_ours(tools, args.source))
-    with tempfile.NamedTemporaryFile("w", suffix=".ll") as libclc:
-        libclc.write(extract_libclc(tools, args.libclc, ours))
-        libclc.flush()
+    ours = simplify(compile_ours(tools, args.source, "CL1.2"))
+    with tempfile.TemporaryDirectory() as folder:
+        libclc, generic = Path(folder, "libclc.ll"), Path(folder, "generic.ll")
+        libclc.write_text(extract_libclc(tools, args.libclc, ours))
+        generic.write_text(simplify(compile_ours(tools, args.generic_source, "CL2.0")))
         module = run(
-            tools / "llvm-link", "-opaque-pointers", "-S", "-", libclc.name, text=ours
+            tools / "llvm-link", "-opaque-pointers", "-S", "-", libclc, generic, text=ours
         )
 
     module = run(
@@ -123,6 +124,7 @@ def main() -> None:
         "-inline-threshold=100000",
         "-unroll-threshold=1000",
         "-disable-simplify-libcalls",
+        "-enable-noalias-to-md-conversion=false",
         "-S",
         text=re.sub(r"(?m)^define( .*@_Z\d+__libclc_)", r"define internal\1", module),
     )

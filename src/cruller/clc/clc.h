@@ -30,10 +30,13 @@ extern "C" {
 #define CLC_STACK_BYTES        (512u << 20)
 #define CLC_PARSER_STACK_BYTES (32u << 20)
 
+#define CLC_GENERIC_SPACE 4
+
 /* The options that still matter after Clang. Bitcode records them. */
 enum clc_flag {
    CLC_NO_OPTIMISATION = 1 << 0,
    CLC_CORRECT_ROUNDING = 1 << 1,
+   CLC_UNTRACED_BUFFERS = 1 << 2,
 };
 
 struct clc_options {
@@ -99,6 +102,12 @@ void clc_delete_body(LLVMValueRef function);
  * which meanwhile merges and moves their calls whole.
  */
 void clc_define_builtins(struct clc_job *job, bool large_ones_too);
+
+/* Makes kernels of the blocks that are enqueued, and numbers them. */
+bool clc_lower_blocks(struct clc_job *job);
+
+/* Says whether the address space of any generic pointer became known. */
+bool clc_resolve_address_tags(LLVMValueRef function);
 
 /* Leaves no function defined but the kernels. */
 bool clc_inline_all(struct clc_job *job, bool tidy_first);

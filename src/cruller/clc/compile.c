@@ -104,6 +104,9 @@ validate_module(struct clc_job *job)
 static bool
 flatten_module(struct clc_job *job)
 {
+   if (!clc_lower_blocks(job))
+      return false;
+
    clc_define_builtins(job, false);
    if (!clc_inline_all(job, true))
       return false;
@@ -178,6 +181,8 @@ build_binary(struct clc_job *job)
    if (executable) {
       binary->program = rzalloc(binary, struct cruller_program);
       binary->program->target = job->request->target;
+      binary->program->untraced_buffers =
+         job->options.flags & CLC_UNTRACED_BUFFERS;
       if (!generate_code(job, binary->program))
          return CRULLER_BUILD_FAILED;
    }

@@ -247,8 +247,12 @@ define_function(struct clc_emitter *e, LLVMValueRef function,
       return;
    }
 
-   if (!clc_demangle(name, &call.signature) || !bind_args(e, function, &call))
+   if (!clc_demangle(name, &call.signature) || !bind_args(e, function, &call)) {
+      /* Those of pipes and blocks have plain names, or return a struct. */
+      if (clc_library_declare(job, name))
+         define_from_library(job, function, large_ones_too);
       return;
+   }
 
    const bool renamed = apply_alias(half_precision, &call.signature) |
                         (call.signature.parameters[0].scalar == CLC_FLOAT &&

@@ -77,6 +77,7 @@ LLVMValueRef clc_emit_per_lane(struct clc_emitter *e,
  */
 LLVMValueRef clc_emit_simple(struct clc_emitter *e, struct clc_call *call);
 LLVMValueRef clc_emit_conversion(struct clc_emitter *e, struct clc_call *call);
+LLVMValueRef clc_emit_atomic(struct clc_emitter *e, struct clc_call *call);
 LLVMValueRef clc_emit_memory(struct clc_emitter *e, struct clc_call *call);
 
 /* Converts as a suffix such as "_sat_rte" says. NULL if it is no such suffix.

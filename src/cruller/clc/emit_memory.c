@@ -160,6 +160,8 @@ clc_emit_memory(struct clc_emitter *e, struct clc_call *call)
       return emit_vector_access(e, call, name + strlen("vload"), false);
    if (strncmp(name, "vstore", strlen("vstore")) == 0)
       return emit_vector_access(e, call, name + strlen("vstore"), true);
+   if (strncmp(name, "atomic_", strlen("atomic_")) == 0)
+      return clc_emit_atomic(e, call);
    if (strcmp(name, "async_work_group_copy") == 0)
       return emit_group_copy(e, call, false);
    if (strcmp(name, "async_work_group_strided_copy") == 0)

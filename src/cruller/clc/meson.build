@@ -8,15 +8,18 @@ clc_base_header = run_command(
 libcruller_clc = static_library(
   'cruller_clc',
   files(
+    'blocks.cpp',
     'compile.c',
     'define_builtins.c',
     'embedded.c',
     'emit.c',
+    'emit_atomic.c',
     'emit_conversion.c',
     'emit_memory.c',
     'emit_per_lane.c',
     'emit_simple.c',
     'frontend.cpp',
+    'generic_pointers.cpp',
     'guard.cpp',
     'inline.cpp',
     'library.cpp',

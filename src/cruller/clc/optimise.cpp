@@ -203,6 +203,13 @@ optimise_kernel(clc_job *job, pass_runner &passes, Function &kernel)
    drop_restrict_at_barriers(kernel);
    simplify(passes, kernel);
 
+   if (clc_resolve_address_tags(wrap(&kernel))) {
+      passes.forget(kernel);
+      passes.run(kernel, EarlyCSEPass());
+      passes.run(kernel, simplify_cfg());
+      simplify(passes, kernel);
+   }
+
    if (passes.has_loops(kernel)) {
       passes.run(kernel, simplify_cfg());
       reshape_loops(passes, kernel);

@@ -45,6 +45,7 @@ static const struct option known_options[] = {
    {"-cl-std=CL1.0"},
    {"-cl-std=CL1.1"},
    {"-cl-std=CL1.2"},
+   {"-cl-std=CL2.0"},
    {"-cl-std=CL3.0"},
    {"-cl-kernel-arg-info"},
    {"-cl-uniform-work-group-size"},
@@ -57,6 +58,9 @@ static const struct option known_options[] = {
    {"-cl-mad-enable", REPLACEMENT, "-ffp-contract=fast-honor-pragmas"},
    {"-cl-fp32-correctly-rounded-divide-sqrt", .flags = CLC_CORRECT_ROUNDING},
    {"-cl-opt-disable", NOTHING, .flags = CLC_NO_OPTIMISATION},
+
+   /* The front's, for arguments that point into the middle of SVM. */
+   {"-untraced-buffers", NOTHING, .flags = CLC_UNTRACED_BUFFERS},
 
    /* Permissions that we have no use for. */
    {"-cl-denorms-are-zero", NOTHING},
@@ -169,6 +173,19 @@ add_extensions(struct clc_job *job, struct util_dynarray *args)
       add(args, "-DFP_FAST_FMA=1");
 }
 
+/* Clang leaves the macros of some features to its header, which defines them
+ * for SPIR whatever the device has.
+ */
+static void
+define_features(struct clc_job *job, struct util_dynarray *args)
+{
+   const struct cruller_names features =
+      cruller_target_features(job->request->target);
+
+   for (const char *const *name = features.names; *name; name++)
+      add(args, ralloc_asprintf(job->mem_ctx, "-D%s=1", *name));
+}
+
 bool
 clc_parse_options(struct clc_job *job)
 {
@@ -189,7 +206,7 @@ clc_parse_options(struct clc_job *job)
 
    char *cursor = ralloc_strdup(job->mem_ctx, text);
    bool open_quote = false;
-   const char *word;
+   const char *word, *version = "";
 
    while ((word = next_word(&cursor, &open_quote))) {
       if (strcmp(word, "-create-library") == 0) {
@@ -200,6 +217,9 @@ clc_parse_options(struct clc_job *job)
       const struct option *option = find_option(word);
       if (!option)
          return clc_error(job, "unknown option '%s'", word);
+
+      if (strstr(word, "-cl-std=") == word)
+         version = word + strlen("-cl-std=");
 
       options->flags |= option->flags;
       if (option->passed != NOTHING)
@@ -217,6 +237,12 @@ clc_parse_options(struct clc_job *job)
 
    if (open_quote)
       return clc_error(job, "a quote in the options is not closed");
+
+   if (strcmp(version, "CL3.0") == 0)
+      define_features(job, &args);
+   if (strcmp(version, "CL2.0") == 0 &&
+       !cruller_target_has_opencl_c_2(job->request->target))
+      return clc_error(job, "this GPU lacks features that -cl-std=CL2.0 needs");
 
    options->clang_args = args.data;
    options->num_clang_args = util_dynarray_num_elements(&args, const char *);

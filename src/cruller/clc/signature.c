@@ -110,6 +110,14 @@ parse_plain_type(struct parser *parser, struct clc_type *type)
              parse_scalar(parser, type) && remember(parser, type);
    }
 
+   if (accept(parser, "U7_Atomic"))
+      return parse_scalar(parser, type) && remember(parser, type);
+
+   if (accept(parser, "12memory_order") || accept(parser, "12memory_scope")) {
+      type->scalar = CLC_INT;
+      return remember(parser, type);
+   }
+
    return parse_scalar(parser, type) ||
           (parse_name(parser, name) && remember(parser, type));
 }

@@ -10,7 +10,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define CLC_MAX_PARAMETERS 5
+#define CLC_MAX_PARAMETERS 6
 #define CLC_MAX_NAME       48
 
 /* Each value is the type's letter in a mangled name. */

@@ -8,6 +8,8 @@
  * compiler enables exactly these, and the fronts advertise them.
  */
 
+#include <string.h>
+
 #include "util/macros.h"
 
 #include "cruller_program.h"
@@ -38,6 +40,13 @@ static const struct entry features[] = {
    {"__opencl_c_images", NULL},
    {"__opencl_c_3d_image_writes", NULL},
    {"__opencl_c_fp64", cruller_target_has_fp64},
+   {"__opencl_c_atomic_order_acq_rel", NULL},
+   {"__opencl_c_atomic_order_seq_cst", NULL},
+   {"__opencl_c_atomic_scope_device", NULL},
+   {"__opencl_c_atomic_scope_all_devices", NULL},
+   {"__opencl_c_generic_address_space", NULL},
+   {"__opencl_c_program_scope_global_variables", NULL},
+   {"__opencl_c_read_write_images", NULL},
 };
 
 static struct cruller_names
@@ -67,4 +76,23 @@ struct cruller_names
 cruller_target_features(struct cruller_target target)
 {
    return available_names(features, ARRAY_SIZE(features), target);
+}
+
+bool
+cruller_target_has_feature(struct cruller_target target, const char *name)
+{
+   for (unsigned i = 0; i < ARRAY_SIZE(features); i++) {
+      if (strcmp(features[i].name, name) == 0)
+         return !features[i].available || features[i].available(target);
+   }
+   return false;
+}
+
+/* No target has these two without the others. */
+bool
+cruller_target_has_opencl_c_2(struct cruller_target target)
+{
+   return cruller_target_has_feature(target, "__opencl_c_device_enqueue") &&
+          cruller_target_has_feature(
+             target, "__opencl_c_work_group_collective_functions");
 }

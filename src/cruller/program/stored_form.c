@@ -26,7 +26,7 @@ static const char magic[8] = "CRULLER";
 #define FORMAT_VERSION 1
 
 /* Raise this when program.h changes in layout or in meaning. */
-#define CODE_VERSION 1
+#define CODE_VERSION 2
 
 struct header {
    char magic[sizeof(magic)];
@@ -126,6 +126,7 @@ transfer_arg(struct stream *s, struct cruller_arg *arg)
    TRANSFER(s, arg->kind);
    TRANSFER(s, arg->image_type);
    TRANSFER(s, arg->access);
+   TRANSFER(s, arg->pipe_access);
    TRANSFER(s, arg->offset);
    TRANSFER(s, arg->size);
    TRANSFER(s, arg->alignment);
@@ -167,6 +168,7 @@ transfer_kernel(struct stream *s, struct cruller_kernel *kernel)
    transfer_bool(s, &kernel->uniform_groups_only);
    transfer_bool(s, &kernel->ignores_groups);
    transfer_bool(s, &kernel->uses_printf);
+   transfer_bool(s, &kernel->enqueues);
    transfer_code(s, &kernel->code);
 }
 
@@ -177,7 +179,10 @@ transfer_program(struct stream *s, struct cruller_program *program)
    for (uint32_t i = 0; i < program->num_kernels; i++)
       transfer_kernel(s, &program->kernels[i]);
 
+   TRANSFER(s, program->num_blocks);
+   transfer_bool(s, &program->untraced_buffers);
    transfer_data(s, &program->constants, &program->constants_size);
+   TRANSFER(s, program->variables_size);
    TRANSFER_ARRAY(s, program->constant_pointers,
                   program->num_constant_pointers);
 
@@ -203,6 +208,7 @@ binding_is_sound(const struct cruller_kernel *kernel,
                      arg->kind == CRULLER_ARG_CONSTANT);
    case CRULLER_BINDING_SAMPLED_IMAGE:
    case CRULLER_BINDING_STORAGE_IMAGE:
+   case CRULLER_BINDING_IMAGE_BYTES:
       return arg && arg->kind == CRULLER_ARG_IMAGE;
    default:
       return binding->kind <= CRULLER_BINDING_PRIVATE;
@@ -222,7 +228,7 @@ kernel_is_sound(const struct cruller_kernel *kernel)
    for (uint32_t i = 0; i < kernel->num_args; i++) {
       const struct cruller_arg *arg = &kernel->args[i];
 
-      sound &= arg->kind <= CRULLER_ARG_SAMPLER &&
+      sound &= arg->kind <= CRULLER_ARG_QUEUE &&
                arg->image_type <= CRULLER_IMAGE_3D &&
                (uint64_t)arg->offset + arg->size <= kernel->input_size;
    }
@@ -242,7 +248,7 @@ kernel_is_sound(const struct cruller_kernel *kernel)
 static bool
 program_is_sound(const struct cruller_program *program)
 {
-   bool sound = true;
+   bool sound = program->num_blocks <= program->num_kernels;
 
    for (uint32_t i = 0; i < program->num_kernels; i++)
       sound &= kernel_is_sound(&program->kernels[i]);

@@ -64,6 +64,16 @@ metadata_number(struct translator *t, const char *name, unsigned index)
    return LLVMIsAConstantInt(operand) ? translate_constant_word(operand, 0) : 0;
 }
 
+static unsigned
+access_qualifier(struct translator *t, unsigned index)
+{
+   char *name = metadata_string(t, "kernel_arg_access_qual", index, "");
+
+   ralloc_steal(t->mem_ctx, name);
+   return (strcmp(name, "write_only") != 0 ? CRULLER_ACCESS_READ : 0) |
+          (strstr(name, "write") ? CRULLER_ACCESS_WRITE : 0);
+}
+
 static bool
 describe_image(struct translator *t, unsigned index, const char *type_name)
 {
@@ -83,14 +93,10 @@ describe_image(struct translator *t, unsigned index, const char *type_name)
       if (strcmp(type_name, names[i]) != 0)
          continue;
 
-      char *access = metadata_string(t, "kernel_arg_access_qual", index, "");
       arg->kind = CRULLER_ARG_IMAGE;
       arg->image_type = i;
       arg->size = sizeof(struct cruller_image_info);
-      arg->access =
-         (strcmp(access, "write_only") != 0 ? CRULLER_ACCESS_READ : 0) |
-         (strstr(access, "write") ? CRULLER_ACCESS_WRITE : 0);
-      ralloc_free(access);
+      arg->access = access_qualifier(t, index);
       return true;
    }
    return false;
@@ -111,6 +117,14 @@ describe_pointer(struct translator *t, unsigned index, LLVMTypeRef type)
       arg->kind = CRULLER_ARG_SAMPLER;
       return;
    }
+
+   if (!strcmp(type_name, "queue_t")) {
+      arg->kind = CRULLER_ARG_QUEUE;
+      return;
+   }
+
+   if (strstr(arg->type_qualifiers, "pipe"))
+      arg->pipe_access = access_qualifier(t, index);
 
    switch (LLVMGetPointerAddressSpace(type)) {
    case ADDRESS_SPACE_GLOBAL:
@@ -268,14 +282,18 @@ translate_load_input(nir_builder *b, unsigned offset, unsigned bit_size)
 }
 
 static struct base
-argument_base(const struct cruller_arg *arg, unsigned index)
+argument_base(struct translator *t, unsigned index)
 {
-   switch (arg->kind) {
+   switch (t->kernel->args[index].kind) {
    case CRULLER_ARG_VALUE:
       return (struct base){BASE_INPUT, index};
    case CRULLER_ARG_GLOBAL:
    case CRULLER_ARG_CONSTANT:
-      return (struct base){BASE_BUFFER, index};
+      return t->module->program->untraced_buffers
+                ? (struct base){BASE_GLOBAL}
+                : (struct base){BASE_BUFFER, index};
+   case CRULLER_ARG_QUEUE:
+      return (struct base){BASE_PRIVATE};
    case CRULLER_ARG_LOCAL:
       return (struct base){BASE_LOCAL};
    default:
@@ -292,8 +310,14 @@ pointer_argument(struct translator *t, unsigned index)
    case CRULLER_ARG_VALUE:
       return translate_struct_argument(t, index);
    case CRULLER_ARG_GLOBAL:
-   case CRULLER_ARG_CONSTANT:
-      return nir_imm_int(t->b, 0);
+   case CRULLER_ARG_CONSTANT: {
+      struct pointer start = {{BASE_BUFFER, index}, nir_imm_int(t->b, 0)};
+      return t->module->program->untraced_buffers ? pointer_escape(t, start)
+                                                  : start.def;
+   }
+   case CRULLER_ARG_QUEUE:
+      return pointer_in_base(t, argument_base(t, index),
+                             translate_load_input(t->b, arg->offset, 32));
    case CRULLER_ARG_LOCAL:
       t->kernel->ignores_groups = false;
       return translate_load_input(t->b, arg->offset, 32);
@@ -313,8 +337,7 @@ translate_arguments(struct translator *t)
 
       t->last_input[i] = i;
       if (type_is_pointer(LLVMTypeOf(argument)))
-         translate_value(t, argument)->base =
-            argument_base(&kernel->args[i], i);
+         translate_value(t, argument)->base = argument_base(t, i);
    }
 
    translate_trace_struct_arguments(t);

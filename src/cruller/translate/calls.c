@@ -83,6 +83,12 @@ static const struct builtin {
 #undef IMAGE
 
    {"printf", translate_printf, 0, 1},
+
+   {"__translate_address_tag", translate_address_tag, 0, 1},
+   {"__translate_queue_memory", translate_enqueue_value,
+    offsetof(struct cruller_sysvals, queue_address)},
+   {"__translate_launch_id", translate_enqueue_value,
+    offsetof(struct cruller_sysvals, launch_id)},
 };
 
 /* The name in the source; empty if it is too long to be one of ours. */

@@ -4,8 +4,8 @@
  */
 
 /*
- * Lays out the module's constant variables in one block of bytes, which all
- * its kernels share.
+ * Lays out the module's constant and global variables in one block of bytes,
+ * which all its kernels share.
  */
 
 #include "integers.h"
@@ -105,7 +105,8 @@ write_constant(struct translator *t, uint32_t offset, LLVMValueRef constant,
    if (LLVMIsUndef(constant) || LLVMIsNull(constant))
       return;
 
-   if (value_opcode(constant) == LLVMIntToPtr) {
+   if (value_opcode(constant) == LLVMIntToPtr ||
+       value_opcode(constant) == LLVMAddrSpaceCast) {
       write_constant(t, offset, LLVMGetOperand(constant, 0), pointers);
    } else if (LLVMIsAConstantExpr(constant) || type_is_pointer(type)) {
       write_pointer(t, offset, constant, pointers);
@@ -136,7 +137,7 @@ belongs_in_block(LLVMValueRef variable)
 
    return LLVMGetFirstUse(variable) && !LLVMIsDeclaration(variable) &&
           space != ADDRESS_SPACE_LOCAL &&
-          (space == ADDRESS_SPACE_CONSTANT || LLVMIsGlobalConstant(variable));
+          (space != ADDRESS_SPACE_PRIVATE || LLVMIsGlobalConstant(variable));
 }
 
 void
@@ -162,6 +163,8 @@ translate_constant_data(struct translator *t)
       util_dynarray_append(&variables, LLVMValueRef, variable);
 
       size += LLVMABISizeOfType(t->layout, type);
+      if (type_space(LLVMTypeOf(variable)) == ADDRESS_SPACE_GLOBAL)
+         program->variables_size += LLVMABISizeOfType(t->layout, type);
       if (size > MAX_CONSTANT_BYTES)
          translate_fail(t, "with '%s' the constants pass the limit of %u bytes",
                         value_name(variable), MAX_CONSTANT_BYTES);

@@ -32,6 +32,7 @@ choose_intrinsic(struct translator *t, enum base_kind base,
    case BASE_GLOBAL:
       return global[kind];
    case BASE_BUFFER:
+   case BASE_VARIABLES:
       return surface[kind];
    case BASE_LOCAL:
       return shared[kind];
@@ -75,12 +76,14 @@ create_access(struct translator *t, struct access access, enum access_kind kind)
 
    record_access(t, base, kind);
 
-   if (base.kind == BASE_BUFFER || base.kind == BASE_CONSTANTS) {
-      unsigned binding =
-         translate_binding(t,
-                           base.kind == BASE_BUFFER ? CRULLER_BINDING_BUFFER
-                                                    : CRULLER_BINDING_CONSTANTS,
-                           base.arg);
+   if (base_has_surface(base)) {
+      static const enum cruller_binding_kind kinds[] = {
+         [BASE_BUFFER] = CRULLER_BINDING_BUFFER,
+         [BASE_CONSTANTS] = CRULLER_BINDING_CONSTANTS,
+         [BASE_VARIABLES] = CRULLER_BINDING_VARIABLES,
+      };
+      unsigned binding = translate_binding(t, kinds[base.kind], base.arg);
+
       *src++ = nir_src_for_ssa(nir_imm_int(b, binding));
    }
 
@@ -118,6 +121,9 @@ nir_def *
 memory_load(struct translator *t, struct access access, unsigned num_components,
             unsigned bit_size)
 {
+   if (access.pointer.base.kind == BASE_GENERIC)
+      return generic_load(t, access, num_components, bit_size);
+
    nir_intrinsic_instr *load = create_access(t, access, KIND_LOAD);
 
    load->num_components = num_components;
@@ -129,6 +135,11 @@ memory_load(struct translator *t, struct access access, unsigned num_components,
 void
 memory_store(struct translator *t, struct access access, nir_def *data)
 {
+   if (access.pointer.base.kind == BASE_GENERIC) {
+      generic_store(t, access, data);
+      return;
+   }
+
    nir_intrinsic_instr *store = create_access(t, access, KIND_STORE);
 
    store->num_components = data->num_components;
@@ -231,15 +242,18 @@ memory_store_type(struct translator *t, struct access access, LLVMTypeRef type,
 
 /* The second datum is for a compare-and-swap, whose first is compared. */
 nir_def *
-memory_atomic(struct translator *t, LLVMValueRef pointer, nir_atomic_op op,
+memory_atomic(struct translator *t, struct pointer pointer, nir_atomic_op op,
               nir_def *data, nir_def *data2)
 {
-   struct access access = {pointer_get(t, pointer), .alignment = 4};
+   struct access access = {pointer, .alignment = 4};
+
+   if (pointer.base.kind == BASE_GENERIC)
+      return generic_atomic(t, pointer, op, data, data2);
 
    if (data->bit_size == 64 && !cruller_target_has_a64(t->target))
       translate_fail(t, "this GPU has no 64-bit atomics");
 
-   if (data->bit_size == 64 && access.pointer.base.kind == BASE_BUFFER)
+   if (data->bit_size == 64 && base_has_surface(pointer.base))
       access.pointer =
          (struct pointer){{BASE_GLOBAL}, pointer_escape(t, access.pointer)};
 
@@ -290,7 +304,8 @@ read_modify_write(struct translator *t, LLVMValueRef instruction)
    if (op == LLVMAtomicRMWBinOpSub)
       data = nir_ineg(t->b, data);
 
-   return memory_atomic(t, LLVMGetOperand(instruction, 0), ops[op], data, NULL);
+   return memory_atomic(t, pointer_get(t, LLVMGetOperand(instruction, 0)),
+                        ops[op], data, NULL);
 }
 
 static nir_def **
@@ -299,9 +314,10 @@ compare_and_swap(struct translator *t, LLVMValueRef instruction)
    nir_def *expected = atomic_operand(t, instruction, 1);
    nir_def **parts = translate_parts(t, 2);
 
-   parts[0] =
-      memory_atomic(t, LLVMGetOperand(instruction, 0), nir_atomic_op_cmpxchg,
-                    expected, atomic_operand(t, instruction, 2));
+   nir_def *desired = atomic_operand(t, instruction, 2);
+
+   parts[0] = memory_atomic(t, pointer_get(t, LLVMGetOperand(instruction, 0)),
+                            nir_atomic_op_cmpxchg, expected, desired);
    parts[1] = nir_ieq(t->b, parts[0], expected);
    return parts;
 }

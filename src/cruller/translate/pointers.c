@@ -11,6 +11,9 @@
  * Offsets are signed, so that a pointer may stray below its buffer and return.
  * SLM and private memory start at offset zero, so their addresses are biased
  * to leave zero to NULL.
+ *
+ * A generic pointer is traced like any other. Only its address differs: that of
+ * local or private memory has a tag.
  */
 
 #include "integers.h"
@@ -69,14 +72,47 @@ pointer_is_derived(LLVMValueRef value)
 
 static struct base base_of(struct translator *t, LLVMValueRef value);
 
+/* The base that all of its address space has. */
+static struct base
+widened(struct base base)
+{
+   return base_has_surface(base) || base.kind == BASE_NULL
+             ? (struct base){BASE_GLOBAL}
+             : base;
+}
+
 static struct base
 meet(struct base a, struct base b, LLVMValueRef user)
 {
+   struct base untraced = untraced_base(LLVMTypeOf(user));
+
    if (a.kind == BASE_ANY)
       return b;
    if (b.kind == BASE_ANY || same_base(a, b))
       return a;
-   return untraced_base(LLVMTypeOf(user));
+   if (untraced.kind != BASE_GENERIC)
+      return untraced;
+   if (a.kind == BASE_NULL || b.kind == BASE_NULL)
+      return widened(a.kind == BASE_NULL ? b : a);
+   return same_base(widened(a), widened(b)) ? widened(a) : untraced;
+}
+
+/* What a user can take of its operand's base. Code that casts a generic pointer
+ * to the wrong space must compile, since it may never run.
+ */
+static struct base
+inherited_base(struct base base, LLVMValueRef user)
+{
+   if (value_opcode(user) != LLVMAddrSpaceCast ||
+       type_space(operand_type(user, 0)) != ADDRESS_SPACE_GENERIC)
+      return base;
+
+   struct base untraced = untraced_base(LLVMTypeOf(user));
+   bool fits = base.kind == BASE_ANY || base.kind == BASE_CONSTANTS ||
+               base.kind == BASE_INPUT ||
+               (base.kind != BASE_NULL && same_base(widened(base), untraced));
+
+   return fits ? base : untraced;
 }
 
 static struct base
@@ -88,7 +124,7 @@ base_of_operands(struct translator *t, LLVMValueRef value)
       if (type_is_pointer(operand_type(value, i)))
          base = meet(base, base_of(t, LLVMGetOperand(value, i)), value);
    }
-   return base;
+   return inherited_base(base, value);
 }
 
 static struct base
@@ -100,8 +136,15 @@ base_of(struct translator *t, LLVMValueRef value)
       return (struct base){BASE_ANY};
    if (pointer_is_derived(value))
       return base_of_operands(t, value);
-   if (_mesa_hash_table_search(t->module->constants, value))
-      return (struct base){BASE_CONSTANTS};
+   if (_mesa_hash_table_search(t->module->constants, value)) {
+      bool is_constant =
+         LLVMIsGlobalConstant(value) ||
+         type_space(LLVMTypeOf(value)) == ADDRESS_SPACE_CONSTANT;
+      return (struct base){is_constant ? BASE_CONSTANTS : BASE_VARIABLES};
+   }
+   if (LLVMIsNull(value) && type_is_pointer(LLVMTypeOf(value)) &&
+       type_space(LLVMTypeOf(value)) == ADDRESS_SPACE_GENERIC)
+      return (struct base){BASE_NULL};
    return untraced_base(LLVMTypeOf(value));
 }
 
@@ -109,10 +152,13 @@ static struct base
 settled_base(struct translator *t, LLVMValueRef value)
 {
    struct base base = base_of(t, value);
+
+   if (base.kind == BASE_NULL)
+      return widened(base);
    return base.kind == BASE_ANY ? untraced_base(LLVMTypeOf(value)) : base;
 }
 
-/* Bases start as "any" and change at most twice, so this is linear. Those of
+/* Bases start as "any" and change only a few times, so this is linear. Those of
  * the arguments are set already.
  */
 void
@@ -147,7 +193,7 @@ pointer_trace(struct translator *t)
             continue;
 
          struct value *value = translate_value(t, user);
-         struct base met = meet(value->base, base, user);
+         struct base met = meet(value->base, inherited_base(base, user), user);
          if (!same_base(met, value->base)) {
             value->base = met;
             util_dynarray_append(&worklist, LLVMValueRef, user);
@@ -159,7 +205,7 @@ pointer_trace(struct translator *t)
 static unsigned
 base_bit_size(struct base base)
 {
-   return base.kind == BASE_GLOBAL ? 64 : 32;
+   return base.kind == BASE_GLOBAL || base.kind == BASE_GENERIC ? 64 : 32;
 }
 
 unsigned
@@ -183,7 +229,7 @@ place_variable(struct translator *t, LLVMValueRef variable)
    translate_fail(t,
                   LLVMIsDeclaration(variable)
                      ? "undefined variable '%s'"
-                     : "program-scope variable '%s' is not constant",
+                     : "variable '%s' is in no address space that lasts",
                   value_name(variable));
 }
 
@@ -196,9 +242,8 @@ pointer_get(struct translator *t, LLVMValueRef value)
    if (!type_is_pointer(type) ||
        (!LLVMIsConstant(value) && !translate_value(t, value)->parts))
       translate_unsupported(t, value);
-   if (pointer.base.kind == BASE_GENERIC)
-      translate_fail(t, "the address space of a generic pointer is unknown");
 
+   pointer.is_generic = type_space(type) == ADDRESS_SPACE_GENERIC;
    if (!LLVMIsConstant(value))
       pointer.def = translate_value(t, value)->parts[0];
    else if (LLVMIsAGlobalVariable(value))
@@ -230,11 +275,26 @@ pointer_get_as(struct translator *t, LLVMValueRef value, LLVMValueRef user)
    if (same_base(pointer.base, base))
       return pointer.def;
 
-   if (base.kind != BASE_GLOBAL || (pointer.base.kind != BASE_BUFFER &&
-                                    pointer.base.kind != BASE_CONSTANTS))
+   if (!pointer.is_generic &&
+       (base.kind != BASE_GLOBAL || !base_has_surface(pointer.base)))
       translate_fail(t, "a pointer may point to different address spaces");
 
-   return pointer_escape(t, pointer);
+   return pointer_in_base(t, base, pointer_escape(t, pointer));
+}
+
+static nir_def *
+tagged_address(nir_builder *b, struct pointer pointer)
+{
+   nir_def *low = nir_iadd_imm(b, pointer.def, NULL_OFFSET);
+   unsigned tag =
+      pointer.base.kind == BASE_LOCAL ? CRULLER_TAG_LOCAL : CRULLER_TAG_PRIVATE;
+
+   if (!pointer.is_generic)
+      return nir_u2u64(b, low);
+
+   nir_def *high = nir_imm_int(b, (int)(tag << (CRULLER_TAG_SHIFT - 32)));
+   return nir_pack_64_2x32_split(b, low,
+                                 nir_bcsel(b, nir_i2b(b, low), high, low));
 }
 
 nir_def *
@@ -245,15 +305,17 @@ pointer_address(struct translator *t, struct pointer pointer)
 
    switch (pointer.base.kind) {
    case BASE_GLOBAL:
+   case BASE_GENERIC:
       return pointer.def;
    case BASE_LOCAL:
    case BASE_PRIVATE:
-      return nir_u2u64(b, nir_iadd_imm(b, pointer.def, NULL_OFFSET));
+      return tagged_address(b, pointer);
    case BASE_BUFFER:
       start =
          translate_load_input(b, t->kernel->args[pointer.base.arg].offset, 64);
       break;
    case BASE_CONSTANTS:
+   case BASE_VARIABLES:
       start = translate_load_sysval(b, constants_address);
       break;
    default:
@@ -276,12 +338,19 @@ pointer_escape(struct translator *t, struct pointer pointer)
    return pointer_address(t, pointer);
 }
 
+/* The base is that of a whole address space. */
+nir_def *
+pointer_in_base(struct translator *t, struct base base, nir_def *address)
+{
+   if (base_bit_size(base) == 64)
+      return address;
+   return nir_iadd_imm(t->b, nir_u2u32(t->b, address), NULL_OFFSET);
+}
+
 nir_def *
 pointer_from_address(struct translator *t, LLVMTypeRef type, nir_def *address)
 {
-   if (untraced_base(type).kind == BASE_GLOBAL)
-      return address;
-   return nir_iadd_imm(t->b, nir_u2u32(t->b, address), NULL_OFFSET);
+   return pointer_in_base(t, untraced_base(type), address);
 }
 
 /* The constant part comes last, where the vectoriser and backend find it. */
@@ -353,7 +422,7 @@ pointer_compare(struct translator *t, LLVMIntPredicate predicate,
    if (!same_base(x.base, y.base)) {
       x.def = pointer_address(t, x);
       y.def = pointer_address(t, y);
-   } else if (x.base.kind != BASE_GLOBAL && predicate >= LLVMIntUGT &&
+   } else if (base_bit_size(x.base) == 32 && predicate >= LLVMIntUGT &&
               predicate <= LLVMIntULE) {
       predicate += LLVMIntSGT - LLVMIntUGT;
    }

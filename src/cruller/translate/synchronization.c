@@ -92,6 +92,6 @@ translate_atomic(struct translator *t, LLVMValueRef call, unsigned which)
       data = nir_ineg(t->b, data);
 
    nir_def *data2 = op == nir_atomic_op_cmpxchg ? datum(t, call, 2) : NULL;
-   return translate_single(
-      t, memory_atomic(t, LLVMGetOperand(call, 0), op, data, data2));
+   struct pointer object = pointer_get(t, LLVMGetOperand(call, 0));
+   return translate_single(t, memory_atomic(t, object, op, data, data2));
 }

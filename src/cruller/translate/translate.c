@@ -123,6 +123,11 @@ describe_module(struct translator *t)
       t->function = module->functions[i];
       t->kernel = &program->kernels[i];
       translate_describe_kernel(t);
+
+      if (LLVMGetStringAttributeAtIndex(t->function, LLVMAttributeFunctionIndex,
+                                        TRANSLATE_BLOCK_ATTRIBUTE,
+                                        strlen(TRANSLATE_BLOCK_ATTRIBUTE)))
+         program->num_blocks++;
    }
 }
 
@@ -202,6 +207,7 @@ translate_kernel(struct translate_module *module, unsigned index,
    nir->info.internal = false;
    nir_validate_shader(nir, "after translation");
 
+   NIR_PASS(_, nir, translate_read_write_images, module->program, kernel);
    NIR_PASS(_, nir, translate_sampler_errata, module->program->target, kernel);
    NIR_PASS(_, nir, nir_copy_prop);
    NIR_PASS(_, nir, nir_opt_dce);

@@ -21,6 +21,10 @@
  *       __translate_sampler_initializer
  *    printf
  *
+ *    And for the library's own use: __translate_address_tag, of a generic
+ *    pointer; __translate_queue_memory and __translate_launch_id, which are the
+ *    system values for enqueueing.
+ *
  * 2. __cruller_OP, which is the NIR opcode OP. Declare it overloadable and
  *    const, for any scalar or vector types that the opcode takes. An integer
  *    result is extended or cut to the declared type.
@@ -64,6 +68,9 @@
 extern "C" {
 #endif
 
+/* Marks the kernels that are blocks. They come last in the module. */
+#define TRANSLATE_BLOCK_ATTRIBUTE "cruller-block"
+
 struct nir_shader;
 struct nir_shader_compiler_options;
 struct translate_module;
@@ -87,6 +94,13 @@ struct translate_module *translate_module(void *mem_ctx, LLVMModuleRef module,
 struct nir_shader *
 translate_kernel(struct translate_module *module, unsigned index,
                  const struct nir_shader_compiler_options *options, char **log);
+
+/* Makes loads of bytes out of image_load from read-write arguments, adding to
+ * the kernel's bindings. translate_kernel() does this itself.
+ */
+bool translate_read_write_images(struct nir_shader *nir,
+                                 struct cruller_program *program,
+                                 struct cruller_kernel *kernel);
 
 /* Whether the translator knows a function that the module only declares. */
 bool translate_knows_function(const char *name);

@@ -18,6 +18,7 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
 
+#include "cruller/builtins/address_tags.h"
 #include "nir_builder.h"
 #include "translate.h"
 #include "util/hash_table.h"
@@ -28,11 +29,15 @@ enum address_space {
    ADDRESS_SPACE_GLOBAL,
    ADDRESS_SPACE_CONSTANT,
    ADDRESS_SPACE_LOCAL,
+   ADDRESS_SPACE_GENERIC,
 };
 
 enum base_kind {
    /* Made from undef alone, so that any base will do. */
    BASE_ANY,
+
+   /* The generic NULL, which fits any space but no one buffer. */
+   BASE_NULL,
 
    /* The pointer is a 64-bit address. */
    BASE_GLOBAL,
@@ -40,6 +45,7 @@ enum base_kind {
    /* The pointer is a 32-bit offset. */
    BASE_BUFFER,
    BASE_CONSTANTS,
+   BASE_VARIABLES,
    BASE_INPUT,
    BASE_LOCAL,
    BASE_PRIVATE,
@@ -47,7 +53,7 @@ enum base_kind {
    /* An image or sampler: its argument's index, or HANDLE_LITERAL and flags. */
    BASE_HANDLE,
 
-   /* A generic pointer that was not traced. */
+   /* A generic pointer that was not traced: an address with a tag. */
    BASE_GENERIC,
 };
 
@@ -60,9 +66,19 @@ struct base {
    unsigned arg;
 };
 
+static inline bool
+base_has_surface(struct base base)
+{
+   return base.kind == BASE_BUFFER || base.kind == BASE_CONSTANTS ||
+          base.kind == BASE_VARIABLES;
+}
+
 struct pointer {
    struct base base;
    nir_def *def;
+
+   /* Its type is generic, so its address has a tag whatever the base. */
+   bool is_generic;
 };
 
 struct value {
@@ -107,6 +123,9 @@ struct translator {
    /* For each argument that is a BASE_INPUT, the last that it stands for. */
    unsigned *last_input;
 
+   /* A bit for each tag that an address can have; zero until it is needed. */
+   unsigned generic_tags;
+
    bool writes_untraced;
    unsigned line;
 
@@ -132,6 +151,12 @@ static inline bool
 type_is_pointer(LLVMTypeRef type)
 {
    return LLVMGetTypeKind(type) == LLVMPointerTypeKind;
+}
+
+static inline enum address_space
+type_space(LLVMTypeRef pointer)
+{
+   return LLVMGetPointerAddressSpace(pointer);
 }
 
 static inline bool
@@ -269,6 +294,8 @@ unsigned pointer_bit_size(struct translator *t, LLVMValueRef value);
 nir_def *pointer_derive(struct translator *t, LLVMValueRef value);
 nir_def *pointer_address(struct translator *t, struct pointer pointer);
 nir_def *pointer_escape(struct translator *t, struct pointer pointer);
+nir_def *pointer_in_base(struct translator *t, struct base base,
+                         nir_def *address);
 nir_def *pointer_from_address(struct translator *t, LLVMTypeRef type,
                               nir_def *address);
 nir_def *pointer_compare(struct translator *t, LLVMIntPredicate predicate,
@@ -291,11 +318,18 @@ nir_def **memory_load_type(struct translator *t, struct access access,
                            LLVMTypeRef type);
 void memory_store_type(struct translator *t, struct access access,
                        LLVMTypeRef type, nir_def **parts);
-nir_def *memory_atomic(struct translator *t, LLVMValueRef pointer,
+nir_def *memory_atomic(struct translator *t, struct pointer pointer,
                        nir_atomic_op op, nir_def *data, nir_def *data2);
 nir_def **translate_memory_instruction(struct translator *t,
                                        LLVMValueRef instruction);
 void memory_mark_reorderable(struct translator *t);
+
+/* generic_memory.c: those of memory.c, for BASE_GENERIC. */
+nir_def *generic_load(struct translator *t, struct access access,
+                      unsigned num_components, unsigned bit_size);
+void generic_store(struct translator *t, struct access access, nir_def *data);
+nir_def *generic_atomic(struct translator *t, struct pointer pointer,
+                        nir_atomic_op op, nir_def *data, nir_def *data2);
 
 /* copy_memory.c */
 void memory_copy(struct translator *t, struct access to, struct access from,
@@ -353,6 +387,12 @@ enum work_item_query {
 };
 
 translate_builtin translate_work_item_query;
+
+/* Its number is the offset of a field of struct cruller_sysvals. */
+translate_builtin translate_enqueue_value;
+
+/* generic_memory.c */
+translate_builtin translate_address_tag;
 
 /* images.c */
 enum image_query {

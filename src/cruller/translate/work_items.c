@@ -124,6 +124,23 @@ linear_id(struct translator *t, bool is_global)
 }
 
 nir_def **
+translate_enqueue_value(struct translator *t, LLVMValueRef call,
+                        unsigned offset)
+{
+   unsigned width =
+      offset == offsetof(struct cruller_sysvals, queue_address) ? 64 : 32;
+
+   if (LLVMTypeOf(call) !=
+       LLVMIntTypeInContext(LLVMGetModuleContext(t->module->llvm), width))
+      translate_unsupported(t, call);
+   if (!cruller_target_has_a64(t->target))
+      translate_fail(t, "this GPU has no device-side enqueue");
+
+   t->kernel->enqueues = true;
+   return translate_single(t, translate_load_input(t->b, offset, width));
+}
+
+nir_def **
 translate_work_item_query(struct translator *t, LLVMValueRef call,
                           unsigned which)
 {

@@ -33,9 +33,8 @@ static const struct {
    {90, "undefined variable 'far'",
     "@far = external addrspace(2) constant i8 " KERNEL(
        "load volatile i8, ptr addrspace(2) @far")},
-   {90, "'counter' is not constant",
-    "@counter = addrspace(1) global i8 0 " KERNEL(
-       "store i8 0, ptr addrspace(1) @counter")},
+   {90, "'counter' is in no address space",
+    "@counter = global i8 0 " KERNEL("store i8 0, ptr @counter")},
    {90, "constant memory is written",
     "@c = addrspace(2) constant i8 0 " KERNEL(
        "store i8 0, ptr addrspace(2) @c")},
@@ -45,9 +44,9 @@ static const struct {
    {90, "llvm.readcyclecounter",
     "declare i64 @llvm.readcyclecounter()" KERNEL(
        "call i64 @llvm.readcyclecounter()")},
-   {90, "generic pointer",
-    KERNEL("%g = load ptr addrspace(4), ptr addrspace(1) %p "
-           "store i8 0, ptr addrspace(4) %g")},
+   {75, "no device-side enqueue",
+    "declare i32 @__translate_launch_id()" KERNEL(
+       "call i32 @__translate_launch_id()")},
    {90, "which image",
     "declare i32 @get_image_width(ptr addrspace(1))" KERNEL(
        "call i32 @get_image_width(ptr addrspace(1) %p)")},
@@ -112,7 +111,7 @@ test_signature(void)
       {CRULLER_ARG_GLOBAL, 8, 8, CRULLER_ACCESS_WRITE},
       {CRULLER_ARG_GLOBAL, 8, 8},
       {CRULLER_ARG_LOCAL, 4, 4},
-      {CRULLER_ARG_IMAGE, 24, 4, CRULLER_ACCESS_READ},
+      {CRULLER_ARG_IMAGE, 32, 4, CRULLER_ACCESS_READ},
       {CRULLER_ARG_SAMPLER, 4, 4},
    };
    struct translation *t = translate_text(signature, NULL, 90);

@@ -311,6 +311,9 @@ read_arguments(const struct cruller_bindings *bindings,
          values[i].sampler =
             bindings->samplers[num_samplers++ % CRULLER_MAX_SAMPLERS];
          break;
+      case CRULLER_ARG_QUEUE:
+         /* Clover has no device queues. */
+         break;
       }
    }
 }

@@ -59,7 +59,10 @@ arg_address(const struct cruller_launcher *launcher, unsigned index)
 static struct cruller_address
 constants_address(const struct cruller_launcher *launcher)
 {
-   return (struct cruller_address){.bo = launcher->shader->constants};
+   const struct cruller_shader *shader = launcher->shader;
+
+   return (struct cruller_address){shader->constants, 0,
+                                   shader->program->variables_size != 0};
 }
 
 static struct cruller_address
@@ -108,6 +111,21 @@ set_sysvals(struct cruller_launcher *launcher)
    }
 }
 
+static struct cruller_image_info
+image_info(const struct cruller_image_view *view)
+{
+   const struct cruller_resource *resource = cruller_resource(view->resource);
+   struct cruller_image_info info = view->info;
+
+   if (resource) {
+      info.row_pitch = resource->base.target == PIPE_BUFFER
+                          ? view->row_pitch
+                          : resource->row_pitch;
+      info.slice_pitch = resource->slice_pitch;
+   }
+   return info;
+}
+
 static bool
 set_arguments(struct cruller_launcher *launcher)
 {
@@ -134,12 +152,13 @@ set_arguments(struct cruller_launcher *launcher)
          local_bytes += value->local_size;
          break;
       case CRULLER_ARG_IMAGE:
-         memcpy(slot, &value->image.info, sizeof(value->image.info));
+         *(struct cruller_image_info *)slot = image_info(&value->image);
          if (value->image.resource)
             launcher->memory_bytes +=
                cruller_resource(value->image.resource)->bo->size;
          break;
       case CRULLER_ARG_SAMPLER:
+      case CRULLER_ARG_QUEUE:
          launcher->input.dwords[arg->offset / 4] = value->sampler;
          break;
       }
@@ -200,7 +219,8 @@ cruller_input_use_buffers(const struct cruller_launcher *launcher)
    struct cruller_queue *queue = &launcher->batch->queue;
 
    if (launcher->shader->constants)
-      cruller_queue_use(queue, launcher->shader->constants, false);
+      cruller_queue_use(queue, launcher->shader->constants,
+                        constants_address(launcher).writes);
    if (launcher->launch->printf_buffer)
       cruller_queue_use(queue, printf_address(launcher).bo, true);
 
@@ -246,6 +266,22 @@ buffer_surface(const struct cruller_launcher *launcher, unsigned index)
 }
 
 static uint32_t
+image_bytes_surface(const struct cruller_launcher *launcher, unsigned index)
+{
+   const struct cruller_image_view *view = &launcher->launch->args[index].image;
+   const struct cruller_resource *resource = cruller_resource(view->resource);
+
+   if (!resource)
+      return cruller_null_surface(launcher->batch);
+
+   const uint32_t offset =
+      resource->base.target == PIPE_BUFFER ? view->offset : 0;
+   return cruller_raw_surface(launcher->batch,
+                              resource_address(view->resource, offset, true),
+                              resource->size - offset, resource->shares_lines);
+}
+
+static uint32_t
 binding_surface(const struct cruller_launcher *launcher,
                 struct cruller_binding binding)
 {
@@ -262,7 +298,10 @@ binding_surface(const struct cruller_launcher *launcher,
          batch, &launcher->launch->args[binding.arg].image,
          kernel->args[binding.arg].image_type, is_storage,
          is_storage && kernel->args[binding.arg].access & CRULLER_ACCESS_WRITE);
+   case CRULLER_BINDING_IMAGE_BYTES:
+      return image_bytes_surface(launcher, binding.arg);
    case CRULLER_BINDING_CONSTANTS:
+   case CRULLER_BINDING_VARIABLES:
       return cruller_raw_surface(
          batch, constants_address(launcher),
          align(launcher->shader->program->constants_size,

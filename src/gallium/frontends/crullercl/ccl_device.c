@@ -133,12 +133,6 @@ answer_device_uuid(struct ccl_query query,
 static cl_int
 get_identity(cl_device_id device, cl_device_info name, struct ccl_query query)
 {
-   static const cl_name_version languages[] = {
-      {CL_MAKE_VERSION(1, 0, 0), "OpenCL C"},
-      {CL_MAKE_VERSION(1, 1, 0), "OpenCL C"},
-      {CL_MAKE_VERSION(1, 2, 0), "OpenCL C"},
-      {CL_MAKE_VERSION(3, 0, 0), "OpenCL C"},
-   };
    static const char driver_uuid[CL_UUID_SIZE_KHR] = "Cruller " CRULLER_VERSION;
    const struct cruller_device_info *info = device->info;
 
@@ -165,8 +159,6 @@ get_identity(cl_device_id device, cl_device_info name, struct ccl_query query)
       return ccl_answer_string(query, "OpenCL C 1.2 ");
    case CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR:
       return CCL_ANSWER(query, cl_version, CL_MAKE_VERSION(1, 2, 0));
-   case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
-      return ccl_answer(query, languages, sizeof(languages));
    case CL_DEVICE_OPENCL_C_FEATURES:
       return answer_names(query, &device->features);
    case CL_DEVICE_EXTENSIONS:
@@ -237,15 +229,6 @@ get_execution(cl_device_id device, cl_device_info name, struct ccl_query query)
       return CCL_ANSWER(query, size_t, 1024);
    case CL_DEVICE_PRINTF_BUFFER_SIZE:
       return CCL_ANSWER(query, size_t, CCL_PRINTF_BUFFER_SIZE);
-   case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES:
-      return CCL_ANSWER(query, cl_bitfield,
-                        CL_DEVICE_ATOMIC_ORDER_RELAXED |
-                           CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP);
-   case CL_DEVICE_ATOMIC_FENCE_CAPABILITIES:
-      return CCL_ANSWER(query, cl_bitfield,
-                        CL_DEVICE_ATOMIC_ORDER_RELAXED |
-                           CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
-                           CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP);
    default:
       return CL_INVALID_VALUE;
    }
@@ -359,12 +342,10 @@ get_absence(cl_device_info name, struct ccl_query query)
 {
    switch (name) {
    case CL_DEVICE_ERROR_CORRECTION_SUPPORT:
-   case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
    case CL_DEVICE_MAX_NUM_SUB_GROUPS:
    case CL_DEVICE_MAX_ON_DEVICE_EVENTS:
    case CL_DEVICE_MAX_ON_DEVICE_QUEUES:
    case CL_DEVICE_MAX_PIPE_ARGS:
-   case CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS:
    case CL_DEVICE_PARTITION_MAX_SUB_DEVICES:
    case CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS:
    case CL_DEVICE_PIPE_MAX_PACKET_SIZE:
@@ -379,9 +360,6 @@ get_absence(cl_device_info name, struct ccl_query query)
    case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
    case CL_DEVICE_SVM_CAPABILITIES:
       return CCL_ANSWER(query, cl_bitfield, 0);
-   case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
-   case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
-      return CCL_ANSWER(query, size_t, 0);
    case CL_DEVICE_PARENT_DEVICE:
       return CCL_ANSWER(query, cl_device_id, NULL);
    case CL_DEVICE_PARTITION_PROPERTIES:
@@ -410,6 +388,7 @@ clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size,
                    get_execution(device, name, query) == CL_SUCCESS ||
                    get_arithmetic(device, name, query) == CL_SUCCESS ||
                    get_memory(device, name, query) == CL_SUCCESS ||
+                   ccl_get_language_info(device, name, query) == CL_SUCCESS ||
                    get_absence(name, query) == CL_SUCCESS;
    return answered ? CL_SUCCESS : CL_INVALID_VALUE;
 }

@@ -83,5 +83,9 @@ bool ccl_device_init(cl_device_id device, cl_platform_id platform,
 
 bool ccl_names_contain(const struct ccl_names *names, const char *name);
 
+/* CL_INVALID_VALUE for a query that is not of OpenCL C 2.0's features. */
+cl_int ccl_get_language_info(cl_device_id device, cl_device_info name,
+                             struct ccl_query query);
+
 /* Tells the context's callback what an error code cannot. */
 void ccl_context_report(cl_context context, const char *message);

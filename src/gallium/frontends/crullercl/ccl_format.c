@@ -111,8 +111,6 @@ is_supported(cl_device_id device, const struct format *format,
    bool reads = !(flags & CL_MEM_WRITE_ONLY);
    bool writes = !(flags & CL_MEM_READ_ONLY);
 
-   if (flags & CL_MEM_KERNEL_READ_AND_WRITE)
-      return false;
    if (format->format.image_channel_order == CL_DEPTH &&
        ((type != CL_MEM_OBJECT_IMAGE2D &&
          type != CL_MEM_OBJECT_IMAGE2D_ARRAY) ||

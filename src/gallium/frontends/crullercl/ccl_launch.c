@@ -161,6 +161,7 @@ copy_arguments(struct launch *launch, cl_kernel kernel)
             ccl_command_hold(&launch->command, argument->memory));
          break;
       case CRULLER_ARG_SAMPLER:
+      case CRULLER_ARG_QUEUE:
          arg->sampler = argument->sampler;
          break;
       }

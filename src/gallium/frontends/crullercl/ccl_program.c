@@ -285,7 +285,9 @@ get_build_info(cl_program program, cl_program_build_info name,
       return CCL_ANSWER(query, cl_program_binary_type,
                         binary ? binary->type : CL_PROGRAM_BINARY_TYPE_NONE);
    case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
-      return CCL_ANSWER(query, size_t, 0);
+      return CCL_ANSWER(
+         query, size_t,
+         binary && binary->program ? binary->program->variables_size : 0);
    default:
       return CL_INVALID_VALUE;
    }

@@ -22,6 +22,7 @@ libcrullercl = shared_library(
     'ccl_group_size.c',
     'ccl_image.c',
     'ccl_kernel.c',
+    'ccl_language.c',
     'ccl_launch.c',
     'ccl_map.c',
     'ccl_memory.c',
