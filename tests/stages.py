@@ -173,6 +173,11 @@ def machine_code(run: Run) -> Counts:
     yield command(sys.executable, script, inspect / "isa_inspect", run.code())
 
 
+def code_size(run: Run) -> Counts:
+    """no kernel of a fixed set takes more instructions or spills than on record"""
+    yield command(sys.executable, "tests/code_size.py")
+
+
 def clients(run: Run) -> Counts:
     """real programs from Debian"""
     install = ". build-aux/setup.sh && install_packages clients"
@@ -225,6 +230,7 @@ STAGES: dict[str, Callable[[Run], Counts]] = {
     "fuzz": fuzz_stage,
     "peers": peers,
     "machine-code": machine_code,
+    "code-size": code_size,
     "package": package,
     "coverage": coverage,
     "clients": clients,
