@@ -24,4 +24,9 @@ struct cruller_note {
 
    /* From the first instruction: a string, and an array of cruller_line. */
    uint32_t name_offset, lines_offset, num_lines;
+
+   /* Nonzero if it has barriers between a thread's lanes, which leave no trace
+    * in the code.
+    */
+   uint32_t uses_sub_group_barrier;
 };

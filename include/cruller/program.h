@@ -190,6 +190,9 @@ struct cruller_code {
 
    bool uses_barrier;
 
+   /* This one takes no instruction, so only the kernel's note tells of it. */
+   bool uses_sub_group_barrier;
+
    /* Only when built with -g. */
    struct cruller_line *lines;
    uint32_t num_lines;

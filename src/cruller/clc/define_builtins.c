@@ -150,7 +150,7 @@ describe_translated(struct clc_job *job, LLVMValueRef function,
       mark_pure(job, function, true);
    } else if (strstr(name, "read_image") && strstr(name, "_ro")) {
       mark_pure(job, function, false);
-   } else if (strstr(name, "barrier")) {
+   } else if (strstr(name, "barrier") || strstr(name, "_group_")) {
       add_attribute(job, function, "convergent");
    }
 }

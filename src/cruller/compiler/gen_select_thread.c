@@ -265,6 +265,8 @@ gen_select_thread(struct gen_select *s, nir_intrinsic_instr *intrinsic)
       select_fence(s, fenced_modes(intrinsic));
       if (nir_intrinsic_execution_scope(intrinsic) >= SCOPE_WORKGROUP)
          select_barrier(s);
+      else if (nir_intrinsic_execution_scope(intrinsic) == SCOPE_SUBGROUP)
+         s->shader->kernel->code.uses_sub_group_barrier = true;
       return true;
 
    default:

@@ -26,7 +26,7 @@ static const char magic[8] = "CRULLER";
 #define FORMAT_VERSION 1
 
 /* Raise this when program.h changes in layout or in meaning. */
-#define CODE_VERSION 2
+#define CODE_VERSION 3
 
 struct header {
    char magic[sizeof(magic)];
@@ -145,6 +145,7 @@ transfer_code(struct stream *s, struct cruller_code *code)
    TRANSFER(s, code->scratch_size);
    TRANSFER(s, code->private_size);
    transfer_bool(s, &code->uses_barrier);
+   transfer_bool(s, &code->uses_sub_group_barrier);
    TRANSFER_ARRAY(s, code->lines, code->num_lines);
    TRANSFER(s, code->stats);
 }

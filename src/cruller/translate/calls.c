@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 
+#include "groups.h"
 #include "integers.h"
 
 #define MAX_NAME 64
@@ -119,6 +120,15 @@ find_builtin(const char *symbol)
    return NULL;
 }
 
+static translate_builtin *
+find_group_function(const char *symbol, unsigned *which)
+{
+   char name[MAX_NAME];
+
+   demangle(symbol, name);
+   return group_find_function(name, which);
+}
+
 /* Returns nir_num_opcodes if the symbol is no primitive. */
 static nir_op
 find_primitive(const char *symbol)
@@ -140,7 +150,8 @@ translate_knows_function(const char *name)
 {
    return starts_with(name, "llvm.") ||
           !strcmp(name, "__translate_sampler_initializer") ||
-          find_builtin(name) || find_primitive(name) != nir_num_opcodes;
+          find_builtin(name) || find_primitive(name) != nir_num_opcodes ||
+          find_group_function(name, &(unsigned){0});
 }
 
 /* Whether the name is "llvm.", the stem, and perhaps a suffix. */
@@ -175,10 +186,16 @@ translate_is_hint(LLVMValueRef instruction)
    return false;
 }
 
+/* Whether it is a call that work-items must make together. */
 bool
 translate_is_barrier(LLVMValueRef instruction)
 {
    const char *name = callee_name(instruction);
+
+   if (strstr(name, "_group_") && !strstr(name, "get_") &&
+       find_group_function(name, &(unsigned){0}))
+      return true;
+
    const struct builtin *builtin =
       strstr(name, "barrier") ? find_builtin(name) : NULL;
 
@@ -290,6 +307,13 @@ translate_call(struct translator *t, LLVMValueRef call)
    const struct builtin *builtin = find_builtin(symbol);
    if (builtin && LLVMGetNumArgOperands(call) >= builtin->num_args)
       return builtin->translate(t, call, builtin->which);
+
+   unsigned which;
+   translate_builtin *group_function = find_group_function(symbol, &which);
+   if (group_function) {
+      t->kernel->ignores_groups = false;
+      return group_function(t, call, which);
+   }
 
    nir_op op = find_primitive(symbol);
    if (op != nir_num_opcodes)

@@ -101,11 +101,10 @@ add_handle(struct translator *t, struct util_dynarray *handles,
    translate_fail(t, "cannot tell which image or sampler is used");
 }
 
-static nir_def *
-for_each_handle(struct translator *t, struct request *request, unsigned operand,
-                enum cruller_arg_kind kind, translate_case *emit)
+nir_def *
+image_for_each(struct translator *t, LLVMValueRef value,
+               enum cruller_arg_kind kind, translate_case *emit, void *data)
 {
-   LLVMValueRef value = LLVMGetOperand(request->call, operand);
    struct util_dynarray choices = translate_choices(t, value), handles;
 
    util_dynarray_init(&handles, t->mem_ctx);
@@ -115,7 +114,15 @@ for_each_handle(struct translator *t, struct request *request, unsigned operand,
    if (!handles.size)
       translate_fail(t, "an image or sampler is used uninitialised");
    return translate_each_case(t, pointer_get(t, value).def, &handles, emit,
-                              request);
+                              data);
+}
+
+static nir_def *
+for_each_handle(struct translator *t, struct request *request, unsigned operand,
+                enum cruller_arg_kind kind, translate_case *emit)
+{
+   return image_for_each(t, LLVMGetOperand(request->call, operand), kind, emit,
+                         request);
 }
 
 static unsigned

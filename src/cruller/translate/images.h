@@ -3,7 +3,7 @@
  * SPDX-License-Identifier: MIT
  */
 
-/* What images.c and sampler_errata.c share. */
+/* What the files that deal with images share. */
 
 #pragma once
 
@@ -18,6 +18,11 @@
 
 nir_def *image_info(nir_builder *b, const struct cruller_arg *image,
                     enum image_query query);
+
+/* Emits the code for each image or sampler that a value may be. */
+nir_def *image_for_each(struct translator *t, LLVMValueRef value,
+                        enum cruller_arg_kind kind, translate_case *emit,
+                        void *data);
 
 /* Reads with no sampler, if that is negative. */
 nir_def *image_fetch(nir_builder *b, const struct cruller_arg *image,

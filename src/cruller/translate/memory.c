@@ -52,6 +52,17 @@ choose_intrinsic(struct translator *t, enum base_kind base,
    }
 }
 
+static nir_intrinsic_op
+choose_block_intrinsic(enum base_kind base, enum access_kind kind)
+{
+   if (base == BASE_GLOBAL)
+      return kind == KIND_LOAD ? nir_intrinsic_load_global_block_intel
+                               : nir_intrinsic_store_global_block_intel;
+
+   return kind == KIND_LOAD ? nir_intrinsic_load_ssbo_block_intel
+                            : nir_intrinsic_store_ssbo_block_intel;
+}
+
 static void
 record_access(struct translator *t, struct base base, enum access_kind kind)
 {
@@ -71,7 +82,8 @@ create_access(struct translator *t, struct access access, enum access_kind kind)
    nir_builder *b = t->b;
    struct base base = access.pointer.base;
    nir_intrinsic_instr *intr = nir_intrinsic_instr_create(
-      b->shader, choose_intrinsic(t, base.kind, kind));
+      b->shader, access.is_block ? choose_block_intrinsic(base.kind, kind)
+                                 : choose_intrinsic(t, base.kind, kind));
    nir_src *src = &intr->src[kind == KIND_STORE];
 
    record_access(t, base, kind);
@@ -405,7 +417,8 @@ memory_mark_reorderable(struct translator *t)
          nir_intrinsic_instr *intr = nir_instr_as_intrinsic(instr);
          bool is_store = intr->intrinsic == nir_intrinsic_store_ssbo;
 
-         if ((is_store || intr->intrinsic == nir_intrinsic_load_ssbo) &&
+         if ((is_store || intr->intrinsic == nir_intrinsic_load_ssbo ||
+              intr->intrinsic == nir_intrinsic_load_ssbo_block_intel) &&
              !nir_intrinsic_access(intr))
             nir_intrinsic_set_access(
                intr, accesses[nir_src_as_uint(intr->src[is_store])]);

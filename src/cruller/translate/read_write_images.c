@@ -310,6 +310,10 @@ needs_lowering(const nir_instr *instr, const void *data)
         pass->program->target.verx10 > 70))
       return false;
 
+   /* A media block is bytes, whatever the format. */
+   if (nir_intrinsic_image_dim(access) == GLSL_SAMPLER_DIM_MS)
+      return false;
+
    const struct cruller_kernel *kernel = pass->kernel;
    return is_read_and_written(
       &kernel->args[kernel->bindings[nir_src_as_uint(access->src[0])].arg]);

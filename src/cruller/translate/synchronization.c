@@ -5,6 +5,7 @@
 
 /* Barriers, fences and OpenCL C 1.2's atomic functions. */
 
+#include "groups.h"
 #include "integers.h"
 
 #define CLK_LOCAL_MEM_FENCE  1
@@ -46,6 +47,16 @@ translate_barrier(struct translator *t, LLVMValueRef call, unsigned which)
    synchronize(t, call, SCOPE_WORKGROUP,
                LLVMGetNumArgOperands(call) > 1 ? SCOPE_DEVICE
                                                : SCOPE_WORKGROUP);
+   return NULL;
+}
+
+nir_def **
+translate_sub_group_barrier(struct translator *t, LLVMValueRef call,
+                            unsigned which)
+{
+   group_argument(t, call, 0);
+   synchronize(t, call, SCOPE_SUBGROUP,
+               LLVMGetNumArgOperands(call) > 1 ? SCOPE_DEVICE : SCOPE_SUBGROUP);
    return NULL;
 }
 

@@ -20,6 +20,7 @@
  *    read_image{f,i,ui,h}, write_image{f,i,ui,h}, get_image_*,
  *       __translate_sampler_initializer
  *    printf
+ *    the sub-group and work-group functions, which groups.c lists
  *
  *    And for the library's own use: __translate_address_tag, of a generic
  *    pointer; __translate_queue_memory and __translate_launch_id, which are the

@@ -309,6 +309,9 @@ struct access {
    unsigned alignment;
    unsigned offset;
    bool is_volatile;
+
+   /* A sub-group's, in a buffer or at a global address. */
+   bool is_block;
 };
 
 nir_def *memory_load(struct translator *t, struct access access,
@@ -385,6 +388,9 @@ enum work_item_query {
    QUERY_ENQUEUED_LOCAL_SIZE,
    QUERY_NUM_GROUPS,
 };
+
+nir_def *work_item_query(struct translator *t, enum work_item_query which,
+                         unsigned dimension);
 
 translate_builtin translate_work_item_query;
 

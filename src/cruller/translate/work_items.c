@@ -52,8 +52,9 @@ global_id(struct translator *t, unsigned dimension)
    return nir_iadd(b, first, local_id(t, dimension));
 }
 
-static nir_def *
-query(struct translator *t, enum work_item_query which, unsigned dimension)
+nir_def *
+work_item_query(struct translator *t, enum work_item_query which,
+                unsigned dimension)
 {
    nir_builder *b = t->b;
 
@@ -90,11 +91,11 @@ query_by_operand(struct translator *t, enum work_item_query which,
 {
    nir_src source = nir_src_for_ssa(dimension);
    if (nir_src_is_const(source))
-      return query(t, which, nir_src_as_uint(source));
+      return work_item_query(t, which, nir_src_as_uint(source));
 
-   nir_def *result = query(t, which, 3);
+   nir_def *result = work_item_query(t, which, 3);
    for (unsigned i = 0; i < 3; i++) {
-      nir_def *element = query(t, which, i);
+      nir_def *element = work_item_query(t, which, i);
       result =
          nir_bcsel(t->b, nir_ieq_imm(t->b, dimension, i), element, result);
    }
@@ -110,12 +111,13 @@ linear_id(struct translator *t, bool is_global)
    nir_def *result = nir_imm_zero(b, 1, bit_size);
 
    for (unsigned i = 3; i-- > 0;) {
-      nir_def *size =
-         query(t, is_global ? QUERY_GLOBAL_SIZE : QUERY_LOCAL_SIZE, i);
-      nir_def *id = query(t, is_global ? QUERY_GLOBAL_ID : QUERY_LOCAL_ID, i);
+      nir_def *size = work_item_query(
+         t, is_global ? QUERY_GLOBAL_SIZE : QUERY_LOCAL_SIZE, i);
+      nir_def *id =
+         work_item_query(t, is_global ? QUERY_GLOBAL_ID : QUERY_LOCAL_ID, i);
 
       if (is_global)
-         id = nir_isub(b, id, query(t, QUERY_GLOBAL_OFFSET, i));
+         id = nir_isub(b, id, work_item_query(t, QUERY_GLOBAL_OFFSET, i));
 
       result = nir_imul(b, result, nir_u2uN(b, size, bit_size));
       result = nir_iadd(b, result, nir_u2uN(b, id, bit_size));

@@ -137,8 +137,11 @@ concurrent(const struct eu_job *job, const struct visit *a,
    if (a->thread != b->thread)
       return true;
 
-   /* Compilers drop the barriers of a group that must fit in one thread. */
-   if (job->dispatch->threads_per_group == 1 && !job->has_note)
+   /* Compilers drop the barriers of a group that must fit in one thread, and
+    * all those of sub-groups.
+    */
+   if ((job->dispatch->threads_per_group == 1 && !job->has_note) ||
+       job->uses_sub_group_barrier)
       return false;
    return a->lane >= 0 && b->lane >= 0 && a->lane != b->lane;
 }

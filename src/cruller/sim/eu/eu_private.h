@@ -283,7 +283,7 @@ struct eu_job {
    struct eu_start start;
 
    char name[128];
-   bool has_note;
+   bool has_note, uses_sub_group_barrier;
    const struct cruller_line *lines;
    unsigned num_lines;
 

@@ -76,6 +76,7 @@ eu_read_note(struct eu_job *job)
    }
 
    job->has_note = true;
+   job->uses_sub_group_barrier = note.uses_sub_group_barrier;
    snprintf(job->name, sizeof(job->name), "%.*s",
             (int)MIN2(after - note.name_offset, sizeof(job->name) - 1),
             code + note.name_offset);

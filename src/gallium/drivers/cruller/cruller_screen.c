@@ -181,7 +181,8 @@ get_compute_param(struct pipe_screen *base, enum pipe_shader_ir ir,
    case PIPE_COMPUTE_CAP_IMAGES_SUPPORTED:
       return ANSWER(uint32_t, true);
    case PIPE_COMPUTE_CAP_SUBGROUP_SIZES:
-      return ANSWER(uint32_t, 8 | 16 | 32);
+      return ANSWER(
+         uint32_t, 8 | 16 | cruller_target_max_simd_width(screen->info.target));
    }
    return 0;
 }

@@ -33,6 +33,7 @@ note_for(const struct cruller_kernel *kernel)
       .lines_offset = lines_offset,
       .num_lines = code->num_lines,
       .name_offset = lines_offset + code->num_lines * sizeof(*code->lines),
+      .uses_sub_group_barrier = code->uses_sub_group_barrier,
    };
 }
 
