@@ -9,13 +9,13 @@
 
 #include "pipe/p_context.h"
 
-#include "ccl_device.h"
+#include "ccl_sharing.h"
 
 static cl_int
 check_properties(const cl_context_properties *properties,
                  cl_platform_id *platform, unsigned *count)
 {
-   bool has_sync = false;
+   bool has_sync = false, has_display = false;
    unsigned i = 0;
 
    *platform = NULL;
@@ -29,6 +29,9 @@ check_properties(const cl_context_properties *properties,
       } else if (properties[i] == CL_CONTEXT_INTEROP_USER_SYNC && !has_sync &&
                  (value == CL_FALSE || value == CL_TRUE)) {
          has_sync = true;
+      } else if (properties[i] == CL_CONTEXT_VA_API_DISPLAY_INTEL &&
+                 !has_display) {
+         has_display = true;
       } else {
          return CL_INVALID_PROPERTY;
       }
@@ -36,6 +39,23 @@ check_properties(const cl_context_properties *properties,
 
    *count = properties ? i + 1 : 0;
    return CL_SUCCESS;
+}
+
+static cl_context_properties
+find_property(const cl_context_properties *properties,
+              cl_context_properties name)
+{
+   for (; properties && properties[0]; properties += 2) {
+      if (properties[0] == name)
+         return properties[1];
+   }
+   return 0;
+}
+
+cl_context_properties
+ccl_context_property(cl_context context, cl_context_properties name)
+{
+   return find_property(context->properties, name);
 }
 
 static void
@@ -76,6 +96,11 @@ clCreateContext(const cl_context_properties *properties, cl_uint num_devices,
           (platform && devices[i]->platform != platform))
          return ccl_fail(CL_INVALID_DEVICE, error_out);
    }
+
+   VADisplay display =
+      (VADisplay)find_property(properties, CL_CONTEXT_VA_API_DISPLAY_INTEL);
+   if (display && !ccl_va_display_is_on(display, devices[0]))
+      return ccl_fail(CL_INVALID_VA_API_MEDIA_ADAPTER_INTEL, error_out);
 
    cl_context context = calloc(1, sizeof(*context));
    if (!context)

@@ -17,6 +17,8 @@
 #include "util/os_time.h"
 #include "util/ralloc.h"
 
+#include "ccl_sharing.h"
+
 #define INTEL_VENDOR_ID 0x8086
 #define CACHE_LINE_SIZE 64
 
@@ -25,10 +27,18 @@
 
 /* The extensions that need nothing of the compiler. */
 static const char *const api_extensions[] = {
-   "cl_khr_create_command_queue",      "cl_khr_device_uuid",
-   "cl_khr_extended_versioning",       "cl_khr_icd",
-   "cl_khr_image2d_from_buffer",       "cl_khr_pci_bus_info",
-   "cl_khr_suggested_local_work_size", NULL,
+   "cl_intel_planar_yuv",
+   "cl_intel_va_api_media_sharing",
+   "cl_khr_create_command_queue",
+   "cl_khr_device_uuid",
+   "cl_khr_extended_versioning",
+   "cl_khr_external_memory",
+   "cl_khr_external_memory_dma_buf",
+   "cl_khr_icd",
+   "cl_khr_image2d_from_buffer",
+   "cl_khr_pci_bus_info",
+   "cl_khr_suggested_local_work_size",
+   NULL,
 };
 
 bool
@@ -388,6 +398,7 @@ clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size,
                    get_execution(device, name, query) == CL_SUCCESS ||
                    get_arithmetic(device, name, query) == CL_SUCCESS ||
                    get_memory(device, name, query) == CL_SUCCESS ||
+                   ccl_get_sharing_info(device, name, query) == CL_SUCCESS ||
                    ccl_get_language_info(device, name, query) == CL_SUCCESS ||
                    get_absence(name, query) == CL_SUCCESS;
    return answered ? CL_SUCCESS : CL_INVALID_VALUE;

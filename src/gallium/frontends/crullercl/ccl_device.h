@@ -52,8 +52,8 @@ struct _cl_context {
    struct ccl_object object;
    cl_device_id device;
 
-   /* With their terminator. Each of the two names may appear once. */
-   cl_context_properties properties[5];
+   /* With their terminator. Each of the three names may appear once. */
+   cl_context_properties properties[7];
    unsigned num_properties;
 
    void(CL_CALLBACK *notify)(const char *, const void *, size_t, void *);
@@ -86,6 +86,10 @@ bool ccl_names_contain(const struct ccl_names *names, const char *name);
 /* CL_INVALID_VALUE for a query that is not of OpenCL C 2.0's features. */
 cl_int ccl_get_language_info(cl_device_id device, cl_device_info name,
                              struct ccl_query query);
+
+/* Zero if the context was made without it. */
+cl_context_properties ccl_context_property(cl_context context,
+                                           cl_context_properties name);
 
 /* Tells the context's callback what an error code cannot. */
 void ccl_context_report(cl_context context, const char *message);

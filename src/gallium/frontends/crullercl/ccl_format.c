@@ -35,6 +35,7 @@ static const struct format {
    {{CL_BGRA, CL_UNORM_INT8}, PIPE_FORMAT_B8G8R8A8_UNORM},
    {{CL_DEPTH, CL_UNORM_INT16}, PIPE_FORMAT_R16_UNORM},
    {{CL_DEPTH, CL_FLOAT}, PIPE_FORMAT_R32_FLOAT},
+   {{CL_NV12_INTEL, CL_UNORM_INT8}, PIPE_FORMAT_NV12},
 };
 
 /* Zero for a packed type, or for no type at all. */
@@ -76,6 +77,8 @@ ccl_format_pixel_size(const cl_image_format *format)
       return size;
    case CL_DEPTH:
       return type == CL_UNORM_INT16 || type == CL_FLOAT ? size : 0;
+   case CL_NV12_INTEL:
+      return type == CL_UNORM_INT8 ? size : 0;
    case CL_Rx:
    case CL_RG:
    case CL_RA:
@@ -109,8 +112,10 @@ is_supported(cl_device_id device, const struct format *format,
              cl_mem_object_type type, cl_mem_flags flags)
 {
    bool reads = !(flags & CL_MEM_WRITE_ONLY);
-   bool writes = !(flags & CL_MEM_READ_ONLY);
+   bool writes = !(flags & (CL_MEM_READ_ONLY | CL_MEM_NO_ACCESS_INTEL));
 
+   if (format->pipe_format == PIPE_FORMAT_NV12 && type != CL_MEM_OBJECT_IMAGE2D)
+      return false;
    if (format->format.image_channel_order == CL_DEPTH &&
        ((type != CL_MEM_OBJECT_IMAGE2D &&
          type != CL_MEM_OBJECT_IMAGE2D_ARRAY) ||

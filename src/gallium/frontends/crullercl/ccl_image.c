@@ -8,10 +8,7 @@
  * or in host memory that the GPU can use as it is, is a view of a buffer.
  */
 
-#include "ccl_memory.h"
-
-/* What a surface's state has room for. */
-#define MAX_ROW_PITCH (256 * 1024)
+#include "ccl_sharing.h"
 
 static bool
 has_height(cl_mem_object_type type)
@@ -56,7 +53,7 @@ check_extent(cl_device_id device, const cl_image_desc *description,
 /* Gives the layout of the application's pixels, and their size in all. */
 static cl_int
 check_pitches(const cl_image_desc *description, const struct ccl_image *image,
-              struct ccl_rows *rows, size_t *size)
+              bool is_import, struct ccl_rows *rows, size_t *size)
 {
    bool has_slices = ccl_has_slices(description->image_type);
    size_t row_size = image->extent[0] * image->pixel_size;
@@ -64,7 +61,8 @@ check_pitches(const cl_image_desc *description, const struct ccl_image *image,
    size_t slice_pitch = has_slices ? description->image_slice_pitch : 0;
    size_t slice_size;
 
-   if (!rows->data && !description->mem_object && (row_pitch || slice_pitch))
+   if (!rows->data && !description->mem_object && !is_import &&
+       (row_pitch || slice_pitch))
       return CL_INVALID_IMAGE_DESCRIPTOR;
 
    rows->row_pitch = row_pitch ? row_pitch : row_size;
@@ -84,7 +82,7 @@ suits_surface(struct ccl_rows rows)
 {
    return (uintptr_t)rows.data % CRULLER_IMAGE_ALIGNMENT == 0 &&
           rows.row_pitch % CRULLER_IMAGE_ALIGNMENT == 0 &&
-          rows.row_pitch <= MAX_ROW_PITCH;
+          rows.row_pitch <= CRULLER_MAX_ROW_PITCH;
 }
 
 static cl_int
@@ -140,11 +138,30 @@ texture_target(cl_mem_object_type type)
    }
 }
 
+struct pipe_resource
+ccl_image_template(cl_mem image)
+{
+   const size_t *extent = image->image.extent;
+
+   return (struct pipe_resource){
+      .target = texture_target(image->type),
+      .format = image->image.pipe_format,
+      .bind = PIPE_BIND_SAMPLER_VIEW |
+              (image->flags & CL_MEM_READ_ONLY ? 0 : PIPE_BIND_SHADER_IMAGE),
+      .width0 = extent[0],
+      .height0 = extent[1],
+      .depth0 = is_array(image->type) ? 1 : extent[2],
+      .array_size = is_array(image->type) ? extent[2] : 1,
+   };
+}
+
 static cl_int
 place_alone(cl_mem image, struct ccl_rows rows)
 {
    const size_t *extent = image->image.extent;
-   const size_t size[] = {extent[0] * image->image.pixel_size, extent[1],
+   const bool is_planar = ccl_is_planar(image);
+   const size_t size[] = {extent[0] * image->image.pixel_size,
+                          extent[1] + (is_planar ? extent[1] / 2 : 0),
                           extent[2]};
    size_t max_allocation = image->context->device->max_allocation;
 
@@ -155,20 +172,12 @@ place_alone(cl_mem image, struct ccl_rows rows)
 
    if (image->flags & CL_MEM_USE_HOST_PTR)
       image->host = rows;
-   if (image->type == CL_MEM_OBJECT_IMAGE2D && suits_surface(rows) &&
-       image->size <= max_allocation && ccl_memory_use_host(image))
+   if (image->type == CL_MEM_OBJECT_IMAGE2D && !is_planar &&
+       suits_surface(rows) && image->size <= max_allocation &&
+       ccl_memory_use_host(image))
       return CL_SUCCESS;
 
-   const struct pipe_resource template = {
-      .target = texture_target(image->type),
-      .format = image->image.pipe_format,
-      .bind = PIPE_BIND_SAMPLER_VIEW |
-              (image->flags & CL_MEM_READ_ONLY ? 0 : PIPE_BIND_SHADER_IMAGE),
-      .width0 = extent[0],
-      .height0 = extent[1],
-      .depth0 = is_array(image->type) ? 1 : extent[2],
-      .array_size = is_array(image->type) ? extent[2] : 1,
-   };
+   const struct pipe_resource template = ccl_image_template(image);
    if (!ccl_memory_allocate(image, &template))
       return CL_MEM_OBJECT_ALLOCATION_FAILURE;
 
@@ -192,6 +201,10 @@ check_image(cl_context context, cl_mem_flags *flags,
    cl_int error = check_extent(context->device, description, image->extent);
    if (!error)
       error = ccl_check_host_pointer(*flags, pointer);
+
+   const bool is_planar = format->image_channel_order == CL_NV12_INTEL;
+   if (!error && is_planar)
+      error = ccl_check_planar(*flags, description);
    if (error)
       return error;
 
@@ -203,10 +216,61 @@ check_image(cl_context context, cl_mem_flags *flags,
 
    image->format = *format;
    image->pixel_size = ccl_format_pixel_size(format);
-   image->pipe_format = ccl_format_lookup(context->device, format,
-                                          description->image_type, *flags);
+
+   /* A planar image's flags also say what kernels may do to its planes. */
+   image->pipe_format =
+      ccl_format_lookup(context->device, format, description->image_type,
+                        is_planar ? CL_MEM_READ_ONLY : *flags);
    return image->pipe_format == PIPE_FORMAT_NONE ? CL_IMAGE_FORMAT_NOT_SUPPORTED
                                                  : CL_SUCCESS;
+}
+
+cl_mem
+ccl_image_create(cl_context context, cl_mem_flags flags,
+                 const cl_image_format *format,
+                 const cl_image_desc *description, void *pointer,
+                 bool is_import, cl_int *error_out)
+{
+   struct ccl_image layout;
+   struct ccl_rows rows = {.data = pointer};
+   size_t size;
+   cl_int error =
+      check_image(context, &flags, format, description, pointer, &layout);
+   if (!error)
+      error = check_pitches(description, &layout, is_import, &rows, &size);
+   if (error)
+      return ccl_fail(error, error_out);
+
+   cl_mem image =
+      ccl_memory_create(context, description->image_type, flags, size);
+   if (!image)
+      return ccl_fail(CL_OUT_OF_HOST_MEMORY, error_out);
+
+   image->image = layout;
+   image->image.row_pitch = rows.row_pitch;
+   return ccl_return(image, CL_SUCCESS, error_out);
+}
+
+static cl_int
+place_image(cl_mem image, const cl_mem_properties *properties,
+            const cl_image_desc *description, void *pointer)
+{
+   const struct ccl_rows rows = {pointer, image->image.row_pitch,
+                                 image->size / image->image.extent[2]};
+   cl_mem parent = description->mem_object;
+
+   if (properties && properties[0]) {
+      return parent ? CL_INVALID_IMAGE_DESCRIPTOR
+                    : ccl_import_dma_buf(image, properties,
+                                         description->image_row_pitch);
+   }
+   if (ccl_is_planar(parent)) {
+      ccl_place_in_plane(image, parent, description->image_depth);
+      return CL_SUCCESS;
+   }
+   return !parent                 ? place_alone(image, rows)
+          : ccl_is_buffer(parent) ? place_in_buffer(image, parent, rows)
+                                  : place_in_image(image, parent);
 }
 
 cl_mem
@@ -216,38 +280,35 @@ clCreateImageWithProperties(cl_context context,
                             const cl_image_desc *description, void *pointer,
                             cl_int *error_out)
 {
+   cl_image_desc plane;
+
    if (!ccl_is(context, CCL_CONTEXT))
       return ccl_fail(CL_INVALID_CONTEXT, error_out);
-   if (properties && properties[0])
-      return ccl_fail(CL_INVALID_PROPERTY, error_out);
 
-   struct ccl_image layout;
-   struct ccl_rows rows = {.data = pointer};
-   size_t size;
-   cl_int error =
-      check_image(context, &flags, format, description, pointer, &layout);
-   if (!error)
-      error = check_pitches(description, &layout, &rows, &size);
+   cl_int error = ccl_check_properties(context, properties, flags);
+   if (!error && description && ccl_is_planar(description->mem_object)) {
+      plane = *description;
+      description = &plane;
+      error = ccl_describe_plane(format, &plane);
+   }
    if (error)
       return ccl_fail(error, error_out);
 
-   cl_mem image =
-      ccl_memory_create(context, description->image_type, flags, size);
+   cl_mem image = ccl_image_create(context, flags, format, description, pointer,
+                                   properties && properties[0], error_out);
    if (!image)
-      return ccl_fail(CL_OUT_OF_HOST_MEMORY, error_out);
-   image->has_properties = properties != NULL;
-   image->image = layout;
-   image->image.row_pitch = rows.row_pitch;
+      return NULL;
 
-   cl_mem parent = description->mem_object;
-   error = !parent                 ? place_alone(image, rows)
-           : ccl_is_buffer(parent) ? place_in_buffer(image, parent, rows)
-                                   : place_in_image(image, parent);
+   image->has_properties = properties != NULL;
+   error = place_image(image, properties, description, pointer);
    if (error) {
       ccl_drop(image);
       return ccl_fail(error, error_out);
    }
-   return ccl_return(image, CL_SUCCESS, error_out);
+
+   if (ccl_is_planar(image))
+      image->size += image->size / 2;
+   return image;
 }
 
 cl_mem
@@ -382,6 +443,8 @@ clGetImageInfo(cl_mem image, cl_image_info name, size_t size, void *value,
    case CL_IMAGE_BUFFER:
       return CCL_ANSWER(query, cl_mem,
                         ccl_is_buffer(image->parent) ? image->parent : NULL);
+   case CL_IMAGE_VA_API_PLANE_INTEL:
+      return ccl_get_surface_info(image, name, query);
    case CL_IMAGE_NUM_MIP_LEVELS:
    case CL_IMAGE_NUM_SAMPLES:
       return CCL_ANSWER(query, cl_uint, 0);

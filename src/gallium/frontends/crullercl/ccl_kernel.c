@@ -12,6 +12,7 @@
 
 #include "ccl_memory.h"
 #include "ccl_program.h"
+#include "ccl_sharing.h"
 
 static void
 destroy_kernel(struct ccl_object *object)
@@ -157,10 +158,11 @@ check_image(cl_context context, const struct cruller_arg *arg, cl_mem image)
    if (!ccl_is_image(image) || image->context != context)
       return CL_INVALID_MEM_OBJECT;
    if (image->type != types[arg->image_type] ||
+       (image->flags & CL_MEM_NO_ACCESS_INTEL) ||
        ((arg->access & CRULLER_ACCESS_READ) &&
         (image->flags & CL_MEM_WRITE_ONLY)) ||
        ((arg->access & CRULLER_ACCESS_WRITE) &&
-        (image->flags & CL_MEM_READ_ONLY)))
+        ((image->flags & CL_MEM_READ_ONLY) || ccl_is_planar(image))))
       return CL_INVALID_ARG_VALUE;
    return CL_SUCCESS;
 }

@@ -12,7 +12,7 @@
 #include "ccl_group_size.h"
 #include "ccl_memory.h"
 #include "ccl_program.h"
-#include "ccl_queue.h"
+#include "ccl_sharing.h"
 #include "cruller_printf.h"
 
 /* Keeps the printf buffers of a queue to some tens of megabytes. */
@@ -123,6 +123,9 @@ check_arguments(cl_kernel kernel)
    for (unsigned i = 0; i < kernel->info->num_args; i++) {
       if (!kernel->arguments[i].is_set)
          return CL_INVALID_KERNEL_ARGS;
+      if (kernel->info->args[i].kind == CRULLER_ARG_IMAGE &&
+          ccl_check_acquired(kernel->arguments[i].memory))
+         return CL_VA_API_MEDIA_SURFACE_NOT_ACQUIRED_INTEL;
    }
    return ccl_kernel_local_size(kernel) > CRULLER_MAX_LOCAL_BYTES
              ? CL_OUT_OF_RESOURCES

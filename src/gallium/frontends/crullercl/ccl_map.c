@@ -4,33 +4,39 @@
  */
 
 /*
- * Maps and unmaps. The host can always see a memory object, so these only take
- * their place in the queue. The exception is a host pointer that the GPU could
- * not use, which has to be brought up to date, and read back.
+ * Maps and unmaps. The host can see most memory objects, so these only take
+ * their place in the queue. But a host pointer that the GPU could not use, or
+ * an import's staging buffer, has to be brought up to date, and read back.
  */
 
-#include "ccl_transfer.h"
+#include "ccl_sharing.h"
 
 #define WRITE_FLAGS (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION)
 
 struct mapping {
-   void *pointer;
+   /* What the application sees. It holds a staging buffer, if there is one. */
+   struct ccl_place place;
    struct ccl_box box;
    bool writes;
 };
 
-static struct ccl_rows
-mapped_rows(cl_mem memory, const struct ccl_box *box)
+static cl_int
+place_mapping(cl_mem memory, const struct ccl_box *box, struct ccl_place *place)
 {
-   return ccl_rows_at(memory->host.data ? memory->host : memory->storage,
-                      box->origin);
+   if (ccl_import_of(memory))
+      return ccl_place_staging(memory->context, box->size, place);
+
+   place->rows = ccl_rows_at(memory->host.data ? memory->host : memory->storage,
+                             box->origin);
+   return CL_SUCCESS;
 }
 
 static cl_int
 enqueue_update(const struct ccl_enqueue *enqueue, cl_mem memory,
-               const struct ccl_box *box, bool needed)
+               const struct mapping *mapping, bool needed)
 {
-   struct ccl_place host = {NULL, mapped_rows(memory, box)};
+   const struct ccl_box *box = &mapping->box;
+   struct ccl_place host = mapping->place;
    struct ccl_place storage = {memory,
                                ccl_rows_at(memory->storage, box->origin)};
    if (!needed || host.rows.data == storage.rows.data)
@@ -64,7 +70,7 @@ take_mapping(cl_mem memory, const void *pointer, struct mapping *taken)
 
    simple_mtx_lock(&memory->lock);
    util_dynarray_foreach_reverse(&memory->mappings, struct mapping, mapping) {
-      if (mapping->pointer == pointer) {
+      if (mapping->place.rows.data == pointer) {
          *taken = *mapping;
          *mapping = util_dynarray_pop(&memory->mappings, struct mapping);
          p_atomic_dec(&memory->num_mappings);
@@ -76,9 +82,17 @@ take_mapping(cl_mem memory, const void *pointer, struct mapping *taken)
    return found;
 }
 
+void
+ccl_drop_mappings(cl_mem memory)
+{
+   util_dynarray_foreach(&memory->mappings, struct mapping, mapping)
+      ccl_drop(mapping->place.memory);
+   util_dynarray_fini(&memory->mappings);
+}
+
 static void *
 map(const struct ccl_enqueue *enqueue, cl_mem memory, cl_map_flags flags,
-    const struct ccl_box *box, cl_int *error_out)
+    const struct ccl_box *box, struct ccl_rows *rows, cl_int *error_out)
 {
    bool invalidates = flags & CL_MAP_WRITE_INVALIDATE_REGION;
    if ((flags & ~(CL_MAP_READ | WRITE_FLAGS)) ||
@@ -89,18 +103,21 @@ map(const struct ccl_enqueue *enqueue, cl_mem memory, cl_map_flags flags,
                         (flags & WRITE_FLAGS ? CRULLER_ACCESS_WRITE : 0)))
       return ccl_fail(CL_INVALID_OPERATION, error_out);
 
-   struct mapping mapping = {
-      .pointer = mapped_rows(memory, box).data,
-      .box = *box,
-      .writes = flags != CL_MAP_READ,
-   };
-   if (!add_mapping(memory, &mapping))
-      return ccl_fail(CL_OUT_OF_HOST_MEMORY, error_out);
-
-   cl_int error = enqueue_update(enqueue, memory, box, !invalidates);
+   struct mapping mapping = {.box = *box, .writes = flags != CL_MAP_READ};
+   cl_int error = place_mapping(memory, box, &mapping.place);
    if (error)
-      take_mapping(memory, mapping.pointer, &mapping);
-   return ccl_return(error ? NULL : mapping.pointer, error, error_out);
+      return ccl_fail(error, error_out);
+
+   *rows = mapping.place.rows;
+   if (add_mapping(memory, &mapping)) {
+      error = enqueue_update(enqueue, memory, &mapping, !invalidates);
+      if (!error)
+         return ccl_return(rows->data, CL_SUCCESS, error_out);
+      take_mapping(memory, rows->data, &mapping);
+   }
+
+   ccl_drop(mapping.place.memory);
+   return ccl_fail(error ? error : CL_OUT_OF_HOST_MEMORY, error_out);
 }
 
 void *
@@ -119,7 +136,7 @@ clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
    if (!size || offset > buffer->size || size > buffer->size - offset)
       return ccl_fail(CL_INVALID_VALUE, error_out);
 
-   return map(&enqueue, buffer, flags, &box, error_out);
+   return map(&enqueue, buffer, flags, &box, &(struct ccl_rows){0}, error_out);
 }
 
 void *
@@ -141,11 +158,13 @@ clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
    if (!row_pitch || (!slice_pitch && ccl_has_slices(image->type)))
       return ccl_fail(CL_INVALID_VALUE, error_out);
 
-   struct ccl_rows rows = mapped_rows(image, &box);
+   struct ccl_rows rows = {0};
+   void *pointer = map(&enqueue, image, flags, &box, &rows, error_out);
+
    *row_pitch = rows.row_pitch;
    if (slice_pitch)
       *slice_pitch = ccl_has_slices(image->type) ? rows.slice_pitch : 0;
-   return map(&enqueue, image, flags, &box, error_out);
+   return pointer;
 }
 
 cl_int
@@ -164,5 +183,7 @@ clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *pointer,
    if (!take_mapping(memory, pointer, &mapping))
       return CL_INVALID_VALUE;
 
-   return enqueue_update(&enqueue, memory, &mapping.box, mapping.writes);
+   error = enqueue_update(&enqueue, memory, &mapping, mapping.writes);
+   ccl_drop(mapping.place.memory);
+   return error;
 }

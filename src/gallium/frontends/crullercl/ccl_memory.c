@@ -12,6 +12,8 @@
 
 #include "util/u_inlines.h"
 
+#include "ccl_sharing.h"
+
 void
 ccl_rows_copy(struct ccl_rows to, struct ccl_rows from, const size_t size[3])
 {
@@ -32,8 +34,9 @@ ccl_rows_copy(struct ccl_rows to, struct ccl_rows from, const size_t size[3])
 bool
 ccl_memory_flags_valid(cl_mem_flags flags)
 {
-   const cl_mem_flags known =
-      CCL_MEM_KERNEL_FLAGS | CCL_MEM_POINTER_FLAGS | CCL_MEM_HOST_FLAGS;
+   const cl_mem_flags known = CCL_MEM_KERNEL_FLAGS | CCL_MEM_POINTER_FLAGS |
+                              CCL_MEM_HOST_FLAGS |
+                              CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL;
 
    return !(flags & ~known) &&
           util_is_power_of_two_or_zero(flags & CCL_MEM_KERNEL_FLAGS) &&
@@ -54,13 +57,16 @@ ccl_inherit_flags(cl_mem parent, cl_mem_flags *flags)
 {
    cl_mem_flags kernel = *flags & CCL_MEM_KERNEL_FLAGS;
    cl_mem_flags host = *flags & CCL_MEM_HOST_FLAGS;
-   cl_mem_flags parent_kernel = parent->flags & CCL_MEM_KERNEL_FLAGS;
-   cl_mem_flags parent_host = parent->flags & CCL_MEM_HOST_FLAGS;
+   cl_mem_flags limits = parent->flags & CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL
+                            ? 0
+                            : parent->flags;
+   cl_mem_flags parent_kernel = limits & CCL_MEM_KERNEL_FLAGS;
+   cl_mem_flags parent_host = limits & CCL_MEM_HOST_FLAGS;
 
    if (*flags & CCL_MEM_POINTER_FLAGS)
       return false;
-   if (kernel && (parent_kernel & ~CL_MEM_READ_WRITE) &&
-       kernel != parent_kernel)
+   if ((kernel & ~CL_MEM_NO_ACCESS_INTEL) &&
+       (parent_kernel & ~CL_MEM_READ_WRITE) && kernel != parent_kernel)
       return false;
    if ((host & ~CL_MEM_HOST_NO_ACCESS) && parent_host && host != parent_host)
       return false;
@@ -95,7 +101,8 @@ destroy_memory(struct ccl_object *object)
       free(top);
    }
 
-   util_dynarray_fini(&memory->mappings);
+   ccl_drop_mappings(memory);
+   free(memory->import);
    simple_mtx_destroy(&memory->lock);
    ccl_drop(memory->parent);
    ccl_drop(memory->context);
@@ -210,8 +217,10 @@ clCreateBufferWithProperties(cl_context context,
 {
    if (!ccl_is(context, CCL_CONTEXT))
       return ccl_fail(CL_INVALID_CONTEXT, error_out);
-   if (properties && properties[0])
-      return ccl_fail(CL_INVALID_PROPERTY, error_out);
+
+   cl_int error = ccl_check_properties(context, properties, flags);
+   if (error)
+      return ccl_fail(error, error_out);
    if (!ccl_memory_flags_valid(flags))
       return ccl_fail(CL_INVALID_VALUE, error_out);
    if (size == 0 || size > context->device->max_allocation)
@@ -228,14 +237,18 @@ clCreateBufferWithProperties(cl_context context,
    if (flags & CL_MEM_USE_HOST_PTR)
       buffer->host.data = pointer;
 
-   if (!ccl_memory_use_host(buffer)) {
+   if (properties && properties[0]) {
+      error = ccl_import_dma_buf(buffer, properties, 0);
+   } else if (!ccl_memory_use_host(buffer)) {
       struct pipe_resource template = ccl_buffer_template(size);
-      if (!ccl_memory_allocate(buffer, &template)) {
-         ccl_drop(buffer);
-         return ccl_fail(CL_MEM_OBJECT_ALLOCATION_FAILURE, error_out);
-      }
-      if (pointer)
+      if (!ccl_memory_allocate(buffer, &template))
+         error = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+      else if (pointer)
          memcpy(buffer->storage.data, pointer, size);
+   }
+   if (error) {
+      ccl_drop(buffer);
+      return ccl_fail(error, error_out);
    }
    return ccl_return(buffer, CL_SUCCESS, error_out);
 }
@@ -333,7 +346,14 @@ clGetMemObjectInfo(cl_mem memory, cl_mem_info name, size_t size, void *value,
                         ccl_is_buffer(memory) ? memory->offset : 0);
    case CL_MEM_USES_SVM_POINTER:
       return CCL_ANSWER(query, cl_bool, CL_FALSE);
+   case CL_MEM_VA_API_MEDIA_SURFACE_INTEL:
+      return ccl_get_surface_info(memory, name, query);
    case CL_MEM_PROPERTIES:
+      if (memory->import) {
+         return ccl_answer(query, memory->import->properties,
+                           memory->import->num_properties *
+                              sizeof(cl_mem_properties));
+      }
       return ccl_answer(query, &(cl_mem_properties){0},
                         memory->has_properties ? sizeof(cl_mem_properties) : 0);
    default:

@@ -4,8 +4,8 @@
  */
 
 /*
- * Buffers, images and samplers. Every memory object is rows of bytes that both
- * the GPU and the host can reach, so one kind of region serves all transfers.
+ * Buffers, images and samplers. Every memory object is rows of bytes, so one
+ * kind of region serves all transfers. The host can reach all but imports.
  */
 
 #pragma once
@@ -17,13 +17,14 @@
 #include "ccl_device.h"
 
 #define CCL_MEM_KERNEL_FLAGS                                                   \
-   (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)
+   (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY |                 \
+    CL_MEM_NO_ACCESS_INTEL)
 #define CCL_MEM_POINTER_FLAGS                                                  \
    (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)
 #define CCL_MEM_HOST_FLAGS                                                     \
    (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
 
-/* Rows of bytes in the host's address space. */
+/* Rows of bytes in the host's address space. An import's count from NULL. */
 struct ccl_rows {
    uint8_t *data;
    size_t row_pitch, slice_pitch;
@@ -53,8 +54,9 @@ struct _cl_mem {
    cl_mem_flags flags;
    size_t size;
 
-   /* It was made with a list of properties, which can only be empty. */
+   /* It was made with a list of properties. Only an import's is not empty. */
    bool has_properties;
+   struct ccl_import *import;
 
    /* The object whose memory it shares. */
    cl_mem parent;
@@ -114,8 +116,9 @@ ccl_has_slices(cl_mem_object_type type)
 static inline struct ccl_rows
 ccl_rows_at(struct ccl_rows rows, const size_t origin[3])
 {
-   rows.data +=
-      origin[0] + origin[1] * rows.row_pitch + origin[2] * rows.slice_pitch;
+   rows.data =
+      (uint8_t *)((uintptr_t)rows.data + origin[0] +
+                  origin[1] * rows.row_pitch + origin[2] * rows.slice_pitch);
    return rows;
 }
 
@@ -139,7 +142,17 @@ bool ccl_memory_allocate(cl_mem memory, const struct pipe_resource *template);
 bool ccl_memory_use_host(cl_mem memory);
 void ccl_memory_share(cl_mem memory, cl_mem parent, size_t offset);
 
+/* Checks what clCreateImage() does. An import may have a pitch of its own. */
+cl_mem ccl_image_create(cl_context context, cl_mem_flags flags,
+                        const cl_image_format *format,
+                        const cl_image_desc *description, void *pointer,
+                        bool is_import, cl_int *error_out);
+
 struct pipe_resource ccl_buffer_template(size_t size);
+struct pipe_resource ccl_image_template(cl_mem image);
+
+/* Lets go of what the application has left mapped. */
+void ccl_drop_mappings(cl_mem memory);
 
 /* Where the host sees a resource, for as long as it lives. */
 void *ccl_resource_address(cl_context context, struct pipe_resource *resource);

@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-#include "ccl_device.h"
+#include "ccl_sharing.h"
 
 #define MAX_PLATFORMS 8
 
@@ -96,6 +96,8 @@ clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t size,
                         extensions->count * sizeof(cl_name_version));
    case CL_PLATFORM_HOST_TIMER_RESOLUTION:
       return CCL_ANSWER(query, cl_ulong, 1);
+   case CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR:
+      return ccl_answer_handle_types(query);
    case CL_PLATFORM_ICD_SUFFIX_KHR:
       return ccl_answer_string(query, "CRULLER");
    default:
@@ -154,6 +156,18 @@ clGetExtensionFunctionAddress(const char *name)
        clCreateCommandQueueWithProperties},
       {"clGetKernelSuggestedLocalWorkSizeKHR",
        clGetKernelSuggestedLocalWorkSizeKHR},
+      {"clEnqueueAcquireExternalMemObjectsKHR",
+       clEnqueueAcquireExternalMemObjectsKHR},
+      {"clEnqueueReleaseExternalMemObjectsKHR",
+       clEnqueueReleaseExternalMemObjectsKHR},
+      {"clGetDeviceIDsFromVA_APIMediaAdapterINTEL",
+       clGetDeviceIDsFromVA_APIMediaAdapterINTEL},
+      {"clCreateFromVA_APIMediaSurfaceINTEL",
+       clCreateFromVA_APIMediaSurfaceINTEL},
+      {"clEnqueueAcquireVA_APIMediaSurfacesINTEL",
+       clEnqueueAcquireVA_APIMediaSurfacesINTEL},
+      {"clEnqueueReleaseVA_APIMediaSurfacesINTEL",
+       clEnqueueReleaseVA_APIMediaSurfacesINTEL},
    };
 
    for (unsigned i = 0; name && i < ARRAY_SIZE(functions); i++) {

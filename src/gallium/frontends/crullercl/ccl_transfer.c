@@ -11,6 +11,8 @@
 
 #include "util/bitscan.h"
 
+#include "ccl_sharing.h"
+
 #define MAX_PATTERN_SIZE 128
 
 struct transfer {
@@ -29,7 +31,8 @@ rect_of(struct ccl_place place)
    cl_mem memory = place.memory;
    return (struct cruller_rect){
       .resource = memory->resource,
-      .offset = memory->offset + (place.rows.data - memory->storage.data),
+      .offset = memory->offset +
+                ((uintptr_t)place.rows.data - (uintptr_t)memory->storage.data),
       .row_pitch = place.rows.row_pitch,
       .slice_pitch = place.rows.slice_pitch,
    };
@@ -100,10 +103,12 @@ rows_overlap(struct ccl_rows a, struct ccl_rows b, const size_t size[3])
    size_t count = size[1] * size[2];
 
    for (size_t i = 0, j = 0; i < count && j < count;) {
-      const uint8_t *row_a =
-         ccl_rows_at(a, (size_t[]){0, i % size[1], i / size[1]}).data;
-      const uint8_t *row_b =
-         ccl_rows_at(b, (size_t[]){0, j % size[1], j / size[1]}).data;
+      const uintptr_t row_a =
+         (uintptr_t)ccl_rows_at(a, (size_t[]){0, i % size[1], i / size[1]})
+            .data;
+      const uintptr_t row_b =
+         (uintptr_t)ccl_rows_at(b, (size_t[]){0, j % size[1], j / size[1]})
+            .data;
 
       if (row_a + size[0] <= row_b)
          i++;
@@ -129,6 +134,9 @@ ccl_enqueue_copy(const struct ccl_enqueue *enqueue, struct ccl_place to,
        to.memory->resource == from.memory->resource &&
        rows_overlap(to.rows, from.rows, size))
       return CL_MEM_COPY_OVERLAP;
+   if ((!to.memory && ccl_import_of(from.memory)) ||
+       (!from.memory && ccl_import_of(to.memory)))
+      return ccl_enqueue_staged(enqueue, to, from, size);
 
    struct ccl_command *command = ccl_copy_command(to, from, size);
    return command ? ccl_enqueue(enqueue, command) : CL_OUT_OF_HOST_MEMORY;
@@ -156,8 +164,9 @@ check_memory(const struct ccl_enqueue *enqueue, cl_mem memory, bool valid)
       return error;
    if (!valid)
       return CL_INVALID_MEM_OBJECT;
-   return memory->context == enqueue->queue->context ? CL_SUCCESS
-                                                     : CL_INVALID_CONTEXT;
+   return memory->context == enqueue->queue->context
+             ? ccl_check_acquired(memory)
+             : CL_INVALID_CONTEXT;
 }
 
 cl_int
@@ -266,7 +275,9 @@ place_range(struct side side, size_t offset, size_t size,
       return false;
 
    uint8_t *data = buffer ? buffer->storage.data : (uint8_t *)side.pointer;
-   *place = (struct ccl_place){buffer, {data + offset, size, size}};
+   *place = (struct ccl_place){buffer,
+                               ccl_rows_at((struct ccl_rows){data, size, size},
+                                           (size_t[]){offset, 0, 0})};
    return true;
 }
 

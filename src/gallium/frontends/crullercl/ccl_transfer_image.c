@@ -9,7 +9,7 @@
 
 #include "util/format/u_format.h"
 
-#include "ccl_transfer.h"
+#include "ccl_sharing.h"
 
 static cl_int
 place_image(const struct ccl_enqueue *enqueue, cl_mem image,
@@ -17,6 +17,8 @@ place_image(const struct ccl_enqueue *enqueue, cl_mem image,
             struct ccl_place *place)
 {
    cl_int error = ccl_check_image(enqueue, image);
+   if (!error && ccl_is_planar(image))
+      error = CL_INVALID_OPERATION;
    if (!error)
       error = ccl_image_box(image, origin, region, box);
    if (!error)

@@ -9,6 +9,9 @@ foreach version : ['1_0', '1_1', '1_2', '2_0', '2_1', '2_2']
   crullercl_args += '-DCL_USE_DEPRECATED_OPENCL_@0@_APIS'.format(version)
 endforeach
 
+# Only its headers: the library is loaded when an application has a display.
+crullercl_libva = dependency('libva')
+
 libcrullercl = shared_library(
   'CrullerOpenCL',
   files(
@@ -18,6 +21,7 @@ libcrullercl = shared_library(
     'ccl_device.c',
     'ccl_dispatch.c',
     'ccl_event.c',
+    'ccl_external.c',
     'ccl_format.c',
     'ccl_group_size.c',
     'ccl_image.c',
@@ -27,6 +31,7 @@ libcrullercl = shared_library(
     'ccl_map.c',
     'ccl_memory.c',
     'ccl_object.c',
+    'ccl_planar.c',
     'ccl_platform.c',
     'ccl_program.c',
     'ccl_queue.c',
@@ -34,10 +39,14 @@ libcrullercl = shared_library(
     'ccl_schedule.c',
     'ccl_transfer.c',
     'ccl_transfer_image.c',
+    'ccl_va_api.c',
   ),
   c_args : crullercl_args,
   include_directories : [inc_include, inc_src, inc_gallium, inc_gallium_aux],
-  dependencies : [idep_cruller_driver, idep_cruller_program, idep_mesautil],
+  dependencies : [
+    crullercl_libva.partial_dependency(compile_args : true), dep_dl,
+    idep_cruller_driver, idep_cruller_program, idep_mesautil,
+  ],
   # A queue's thread may outlive the application's handle to the library.
   link_args : [
     ld_args_bsymbolic,

@@ -237,7 +237,8 @@ int
 main(int argc, char **argv)
 {
    const struct test_case *const lists[] = {
-      error_cases, event_cases, fault_cases, memory_cases, program_cases,
+      dma_buf_cases, video_cases,  error_cases,   event_cases,
+      fault_cases,   memory_cases, program_cases,
    };
 
    mem_ctx = ralloc_context(NULL);

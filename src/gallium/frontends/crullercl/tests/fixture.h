@@ -30,6 +30,7 @@ struct test_case {
 };
 
 /* Each test file has its list, which ends with an empty case. */
+extern const struct test_case dma_buf_cases[], video_cases[];
 extern const struct test_case error_cases[], event_cases[], fault_cases[],
    memory_cases[], program_cases[];
 
@@ -64,6 +65,10 @@ extern const struct test_case error_cases[], event_cases[], fault_cases[],
 
 #define SET_ARG(kernel, index, type, value)                                    \
    CHECK_CL(clSetKernelArg(kernel, index, sizeof(type), &(type){value}))
+
+#define EXTENSION(function)                                                    \
+   ((function##_fn)clGetExtensionFunctionAddressForPlatform(platform,          \
+                                                            #function))
 
 #define SOURCE(...) #__VA_ARGS__
 

@@ -18,14 +18,21 @@ crullercl_test = executable(
   'test_api',
   files(
     'fixture.c',
+    'test_dma_buf.c',
     'test_errors.c',
     'test_events.c',
     'test_faults.c',
     'test_memory.c',
     'test_programs.c',
+    'test_video.c',
   ),
   c_args : crullercl_args,
-  dependencies : [dep_dl, dep_m, dep_opencl, idep_cruller_util],
+  include_directories : inc_intel,
+  link_with : libisl,
+  dependencies : [
+    crullercl_libva.partial_dependency(compile_args : true), dep_dl, dep_libdrm,
+    dep_m, dep_opencl, idep_cruller_util, idep_intel_dev,
+  ],
   # It counts batches by standing before the simulator's ioctl().
   export_dynamic : true,
   gnu_symbol_visibility : 'hidden',
@@ -58,5 +65,68 @@ foreach gpus, names : {
         timeout : 300,
       )
     endforeach
+  endforeach
+endforeach
+
+crullercl_va_driver = shared_module(
+  'surfaces_drv_video',
+  'va_driver.c',
+  name_prefix : '',
+  include_directories : inc_intel,
+  link_with : libisl,
+  link_args : ld_args_gc_sections,
+  dependencies : [
+    crullercl_libva.partial_dependency(compile_args : true), dep_libdrm,
+    idep_cruller_util, idep_intel_dev,
+  ],
+  gnu_symbol_visibility : 'hidden',
+)
+
+crullercl_video_env = {
+  'LIBVA_DRIVERS_PATH' : meson.current_build_dir(),
+  'LIBVA_DRIVER_NAME' : 'surfaces',
+  'LIBVA_MESSAGING_LEVEL' : '1',
+}
+
+# Each generation, with and without a shared cache.
+foreach gpus, names : {
+  'skl' : ['bad-dma-bufs', 'planar-api', 'va-api'],
+  'hsw skl' : ['dma-buf-buffers', 'dma-buf-fences'],
+  'ivb byt hsw bdw chv skl bxt icl' : [
+    'dma-buf-images', 'dma-buf-planar', 'planar-kernels', 'va-kernels',
+  ],
+}
+  foreach name : names
+    foreach gpu : gpus.split()
+      test(
+        '@0@-@1@'.format(name, gpu),
+        cruller_run,
+        args : ['--gpu', gpu, '--front', 'cruller', crullercl_test, name],
+        env : crullercl_video_env + {
+          'CRULLER_SIM_FAULT' : 'late',
+          'CRULLER_SIM_RULES' : 'strict',
+        },
+        depends : [cruller_product, crullercl_va_driver],
+        suite : ['crullercl', 'video'],
+        timeout : 120,
+      )
+    endforeach
+  endforeach
+endforeach
+
+foreach gpu : ['bdw', 'skl', 'icl']
+  foreach name : ['planar-kernels', 'va-kernels']
+    test(
+      '@0@-neo-@1@'.format(name, gpu),
+      cruller_run,
+      args : [
+        '--gpu', gpu, '--icd', '/etc/OpenCL/vendors/intel.icd', crullercl_test,
+        name,
+      ],
+      env : crullercl_video_env,
+      depends : [cruller_product, crullercl_va_driver],
+      suite : ['crullercl', 'video'],
+      timeout : 120,
+    )
   endforeach
 endforeach
