@@ -65,7 +65,7 @@ foreach name : [
   'idep_genxml', 'idep_intel_dev', 'idep_libintel_common', 'libisl',
   'idep_intel_decoder', 'idep_intel_decoder_brw', 'idep_intel_decoder_elk',
   'idep_intel_compiler_brw', 'idep_intel_compiler_elk',
-  'libgallium', 'nir_algebraic_depends', 'dir_compiler_nir',
+  'libgallium', 'nir_algebraic_depends', 'dir_compiler_nir', 'spirv_info_h',
 ]
   set_variable(name, mesa.get_variable(name))
 endforeach

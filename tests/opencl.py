@@ -38,6 +38,11 @@ class Device:
         if code := getattr(self.library, name)(*args):
             raise Error(name, code)
 
+    def text(self, query: int) -> str:
+        text = ctypes.create_string_buffer(1 << 16)
+        self.call("clGetDeviceInfo", self.id, query, c_size_t(len(text)), text, None)
+        return text.value.decode()
+
     def create(self, kind: str, *args: Any) -> c_void_p:
         function = getattr(self.library, "clCreate" + kind)
         function.restype = c_void_p
@@ -54,6 +59,9 @@ class Device:
     def build_program(self, source: str, options: str = "") -> c_void_p:
         text = c_char_p(source.encode())
         program = self.create("ProgramWithSource", self.context, 1, byref(text), None)
+        return self.finish_build(program, options)
+
+    def finish_build(self, program: c_void_p, options: str = "") -> c_void_p:
         try:
             self.call("clBuildProgram", program, 0, None, options.encode(), None, None)
         except Error as error:

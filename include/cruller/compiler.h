@@ -4,7 +4,7 @@
  */
 
 /*
- * The compiler module: source or bitcode in, a binary and a log out.
+ * The compiler module: source or an IR in, a binary and a log out.
  *
  * The module holds Clang and LLVM, so it is loaded only when something must be
  * compiled. Drivers call cruller_build() of cruller_program.h, which tries the
@@ -52,6 +52,16 @@ enum cruller_input_kind {
    /* LLVM IR for spir64, with the builtins not yet linked. */
    CRULLER_INPUT_BITCODE,
    CRULLER_INPUT_LLVM_TEXT,
+
+   /* A module, whose specialisation constants keep their defaults. */
+   CRULLER_INPUT_SPIRV,
+
+   /* A kernel that is lowered as by Rusticl, from nir_serialize(). It is the
+    * only input of an executable, which has no bitcode. The arguments are
+    * constant buffer 0 as one value, then the textures, images and samplers in
+    * the order of their slots.
+    */
+   CRULLER_INPUT_NIR,
 };
 
 struct cruller_input {

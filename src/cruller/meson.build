@@ -34,6 +34,8 @@ subdir('program')
 
 subdir('builtins')
 
+subdir('spirv')
+
 subdir('clc')
 
 subdir('sim')

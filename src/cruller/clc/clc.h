@@ -39,11 +39,20 @@ enum clc_flag {
    CLC_UNTRACED_BUFFERS = 1 << 2,
 };
 
+/* What Clang applies to source, and the reader of SPIR-V to a module. */
+enum clc_source_flag {
+   CLC_MAD_ENABLE = 1 << 0,
+   CLC_NO_SIGNED_ZEROS = 1 << 1,
+   CLC_FINITE_MATH = 1 << 2,
+   CLC_UNSAFE_MATH = 1 << 3,
+   CLC_UNIFORM_GROUPS = 1 << 4,
+};
+
 struct clc_options {
    const char **clang_args;
    unsigned num_clang_args;
 
-   unsigned flags;
+   unsigned flags, source_flags;
    bool create_library;
 };
 

@@ -19,6 +19,7 @@
 #include "cruller/util/cruller_debug.h"
 
 #include "clc.h"
+#include "spir.h"
 
 bool
 clc_error(struct clc_job *job, const char *format, ...)
@@ -112,6 +113,7 @@ flatten_module(struct clc_job *job)
       return false;
 
    clc_optimise(job);
+   clc_lower_integer_samplers(job->module);
 
    /* The library's functions divide too, and divisions become its functions. */
    bool lowered;

@@ -13,7 +13,10 @@
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Linker.h>
 
+#include "cruller/spirv/spirv_read.h"
+
 #include "clc.h"
+#include "spir.h"
 
 #define TRIPLE "spir64-unknown-unknown"
 
@@ -57,7 +60,20 @@ read_module(struct clc_job *job, const struct cruller_input *input)
    LLVMDisposeMessage(message);
    if (failed && module)
       LLVMDisposeModule(module);
-   return failed ? NULL : module;
+   if (failed)
+      return NULL;
+
+   clc_upgrade_spir(module);
+   return module;
+}
+
+static LLVMModuleRef
+read_spirv(struct clc_job *job, const struct cruller_input *input)
+{
+   LLVMModuleRef module = LLVMModuleCreateWithNameInContext("", job->context);
+
+   LLVMSetDataLayout(module, DATA_LAYOUT);
+   return spirv_read(job, input, module) ? module : NULL;
 }
 
 static unsigned
@@ -103,14 +119,18 @@ clc_link_inputs(struct clc_job *job)
    for (unsigned i = 0; i < job->request->num_inputs; i++) {
       const struct cruller_input *input = &job->request->inputs[i];
       const bool is_source = input->kind == CRULLER_INPUT_SOURCE;
+      const bool is_spirv = input->kind == CRULLER_INPUT_SPIRV;
 
       if (input->kind == CRULLER_INPUT_HEADER)
          continue;
 
-      LLVMModuleRef module =
-         is_source ? clc_compile_source(job, input) : read_module(job, input);
-      if (!module)
-         return is_source ? CRULLER_BUILD_FAILED : CRULLER_INVALID_BINARY;
+      LLVMModuleRef module = is_source  ? clc_compile_source(job, input)
+                             : is_spirv ? read_spirv(job, input)
+                                        : read_module(job, input);
+      if (!module) {
+         return is_source || is_spirv ? CRULLER_BUILD_FAILED
+                                      : CRULLER_INVALID_BINARY;
+      }
 
       LLVMSetTarget(module, TRIPLE);
       LLVMSetDataLayout(module, DATA_LAYOUT);

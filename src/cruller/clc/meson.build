@@ -29,9 +29,11 @@ libcruller_clc = static_library(
     'options.c',
     'promote_variables.cpp',
     'signature.c',
+    'spir.cpp',
   ),
   cruller_builtins[1],
   c_args : '-DCLC_BASE_HEADER_PATH="@0@"'.format(clc_base_header),
+  link_with : libcruller_spirv,
   dependencies : [dep_llvm_headers, idep_cruller_program, idep_nir_headers],
   gnu_symbol_visibility : 'hidden',
 )

@@ -31,7 +31,7 @@ struct option {
    } passed;
    const char *replacement;
 
-   unsigned flags;
+   unsigned flags, source_flags;
 };
 
 static const struct option known_options[] = {
@@ -48,19 +48,24 @@ static const struct option known_options[] = {
    {"-cl-std=CL2.0"},
    {"-cl-std=CL3.0"},
    {"-cl-kernel-arg-info"},
-   {"-cl-uniform-work-group-size"},
+   {"-cl-uniform-work-group-size", .source_flags = CLC_UNIFORM_GROUPS},
    {"-cl-single-precision-constant"},
-   {"-cl-no-signed-zeros"},
-   {"-cl-no-signed-zeroes", REPLACEMENT, "-cl-no-signed-zeros"},
-   {"-cl-finite-math-only"},
-   {"-cl-unsafe-math-optimizations"},
-   {"-cl-fast-relaxed-math"},
-   {"-cl-mad-enable", REPLACEMENT, "-ffp-contract=fast-honor-pragmas"},
+   {"-cl-no-signed-zeros", .source_flags = CLC_NO_SIGNED_ZEROS},
+   {"-cl-no-signed-zeroes", REPLACEMENT, "-cl-no-signed-zeros",
+    .source_flags = CLC_NO_SIGNED_ZEROS},
+   {"-cl-finite-math-only", .source_flags = CLC_FINITE_MATH},
+   {"-cl-unsafe-math-optimizations", .source_flags = CLC_UNSAFE_MATH},
+   {"-cl-fast-relaxed-math", .source_flags = CLC_FINITE_MATH | CLC_UNSAFE_MATH},
+   {"-cl-mad-enable", REPLACEMENT, "-ffp-contract=fast-honor-pragmas",
+    .source_flags = CLC_MAD_ENABLE},
    {"-cl-fp32-correctly-rounded-divide-sqrt", .flags = CLC_CORRECT_ROUNDING},
    {"-cl-opt-disable", NOTHING, .flags = CLC_NO_OPTIMISATION},
 
    /* The front's, for arguments that point into the middle of SVM. */
    {"-untraced-buffers", NOTHING, .flags = CLC_UNTRACED_BUFFERS},
+
+   /* Bitcode says itself that it is SPIR. */
+   {"-spir-std=1.2", NOTHING},
 
    /* Permissions that we have no use for. */
    {"-cl-denorms-are-zero", NOTHING},
@@ -214,6 +219,13 @@ clc_parse_options(struct clc_job *job)
          continue;
       }
 
+      if (strcmp(word, "-x") == 0) {
+         word = next_word(&cursor, &open_quote);
+         if (!word || strcmp(word, "spir") != 0)
+            return clc_error(job, "option '-x' takes only 'spir'");
+         continue;
+      }
+
       const struct option *option = find_option(word);
       if (!option)
          return clc_error(job, "unknown option '%s'", word);
@@ -222,6 +234,7 @@ clc_parse_options(struct clc_job *job)
          version = word + strlen("-cl-std=");
 
       options->flags |= option->flags;
+      options->source_flags |= option->source_flags;
       if (option->passed != NOTHING)
          add(&args, option->passed == REPLACEMENT ? option->replacement : word);
 

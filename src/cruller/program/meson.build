@@ -3,7 +3,14 @@
 
 libcruller_program = static_library(
   'cruller_program',
-  files('cache.c', 'extensions.c', 'loader.c', 'printf.c', 'stored_form.c'),
+  files(
+    'cache.c',
+    'extensions.c',
+    'loader.c',
+    'printf.c',
+    'spirv.c',
+    'stored_form.c',
+  ),
   c_args : [
     '-DCRULLER_VERSION="@0@"'.format(cruller_version),
     '-DCRULLER_COMPILER_PATH="@0@"'.format(

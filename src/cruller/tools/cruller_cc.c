@@ -190,14 +190,12 @@ read_input(const char *path)
 {
    const char *suffix = suffix_of(path);
    struct cruller_input input = {
-      .kind = strcmp(suffix, ".ll") == 0   ? CRULLER_INPUT_LLVM_TEXT
-              : strcmp(suffix, ".bc") == 0 ? CRULLER_INPUT_BITCODE
-                                           : CRULLER_INPUT_SOURCE,
+      .kind = strcmp(suffix, ".ll") == 0    ? CRULLER_INPUT_LLVM_TEXT
+              : strcmp(suffix, ".bc") == 0  ? CRULLER_INPUT_BITCODE
+              : strcmp(suffix, ".spv") == 0 ? CRULLER_INPUT_SPIRV
+                                            : CRULLER_INPUT_SOURCE,
       .name = path,
    };
-
-   if (strcmp(suffix, ".spv") == 0)
-      fail(EXIT_FAILURE, "SPIR-V is not supported", path);
 
    input.data = os_read_file(path, &input.size);
    if (!input.data)

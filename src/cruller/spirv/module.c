@@ -1,0 +1,254 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Validates and indexes a module, with SPIRV-Tools. spirv_to_nir() trusts its
+ * input, and only a grammar can tell an instruction's IDs from its literals.
+ */
+
+/* In C the header defines this variable, and Mesa includes it too. */
+#define kDefaultMaxIdBound spirv_default_max_id_bound
+#include <spirv-tools/libspirv.h>
+
+#include "reader.h"
+
+static bool
+is_id(spv_operand_type_t type)
+{
+   return type == SPV_OPERAND_TYPE_ID || type == SPV_OPERAND_TYPE_SCOPE_ID ||
+          type == SPV_OPERAND_TYPE_MEMORY_SEMANTICS_ID;
+}
+
+static spv_result_t
+add_instruction(void *data, const spv_parsed_instruction_t *parsed)
+{
+   struct spirv_reader *r = data;
+   struct spirv_instruction *instruction =
+      &r->instructions[r->num_instructions++];
+
+   *instruction = (struct spirv_instruction){
+      .opcode = parsed->opcode,
+      .words = parsed->words,
+      .num_words = parsed->num_words,
+      .type = parsed->type_id,
+      .result = parsed->result_id,
+      .id_words = spirv_array(r, uint16_t, parsed->num_operands),
+   };
+
+   for (unsigned i = 0; i < parsed->num_operands; i++) {
+      if (is_id(parsed->operands[i].type))
+         instruction->id_words[instruction->num_ids++] =
+            parsed->operands[i].offset;
+   }
+
+   if (parsed->result_id)
+      r->ids[parsed->result_id].definition = instruction;
+   return SPV_SUCCESS;
+}
+
+static void
+allocate_index(struct spirv_reader *r)
+{
+   unsigned count = 0;
+
+   for (size_t i = 5; i < r->num_words; i += r->words[i] >> SpvWordCountShift)
+      count++;
+
+   r->instructions = ralloc_array(r, struct spirv_instruction, count);
+   r->num_ids = r->words[3];
+   r->ids = rzalloc_array(r, struct spirv_id, r->num_ids);
+}
+
+static void
+decorate(struct spirv_reader *r, uint32_t id, SpvDecoration kind,
+         const uint32_t *operands)
+{
+   struct spirv_decoration *decoration =
+      spirv_array(r, struct spirv_decoration, 1);
+
+   *decoration =
+      (struct spirv_decoration){r->ids[id].decorations, kind, operands};
+   r->ids[id].decorations = decoration;
+}
+
+static void
+add_incoming(struct spirv_reader *r, const struct spirv_instruction *phi,
+             uint32_t block)
+{
+   for (unsigned i = 3; i + 1 < phi->num_words; i += 2) {
+      struct spirv_id *parent = &r->ids[phi->words[i + 1]];
+      struct spirv_incoming *incoming =
+         spirv_array(r, struct spirv_incoming, 1);
+
+      *incoming = (struct spirv_incoming){parent->incoming, phi->result, block,
+                                          phi->words[i]};
+      parent->incoming = incoming;
+   }
+}
+
+/* Files with each ID what other instructions say about it. */
+static void
+annotate(struct spirv_reader *r)
+{
+   uint32_t block = 0;
+
+   spirv_foreach_instruction(instruction, r)
+   {
+      const uint32_t *words = instruction->words;
+
+      switch (instruction->opcode) {
+      case SpvOpName:
+         r->ids[words[1]].name = spirv_string(instruction, 2);
+         break;
+      case SpvOpDecorate:
+      case SpvOpDecorateId:
+         decorate(r, words[1], words[2], &words[3]);
+         break;
+      case SpvOpGroupDecorate:
+         for (unsigned i = 2; i < instruction->num_words; i++) {
+            for (const struct spirv_decoration *shared =
+                    r->ids[words[1]].decorations;
+                 shared; shared = shared->next)
+               decorate(r, words[i], shared->kind, shared->operands);
+         }
+         break;
+      case SpvOpLabel:
+         block = instruction->result;
+         break;
+      case SpvOpLoopMerge:
+         r->ids[block].loop = instruction;
+         break;
+      case SpvOpPhi:
+         add_incoming(r, instruction, block);
+         break;
+      default:
+         break;
+      }
+   }
+}
+
+void
+spirv_parse(struct spirv_reader *r)
+{
+   /* The validator's OpenCL environments end at SPIR-V 1.2. */
+   spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
+   spv_diagnostic diagnostic = NULL;
+   spv_result_t result =
+      spvValidateBinary(context, r->words, r->num_words, &diagnostic);
+
+   if (result == SPV_SUCCESS) {
+      allocate_index(r);
+      spvDiagnosticDestroy(diagnostic);
+      result = spvBinaryParse(context, r, r->words, r->num_words, NULL,
+                              add_instruction, &diagnostic);
+   }
+
+   const char *message =
+      result && diagnostic ? ralloc_strdup(r, diagnostic->error) : "";
+   spvDiagnosticDestroy(diagnostic);
+   spvContextDestroy(context);
+
+   if (result != SPV_SUCCESS)
+      spirv_fail(r, "the module is not valid: %s", message);
+   annotate(r);
+}
+
+const struct spirv_instruction *
+spirv_definition(struct spirv_reader *r, uint32_t id)
+{
+   if (id >= r->num_ids || !r->ids[id].definition)
+      spirv_fail(r, "a value or a type is missing where %%%u is used", id);
+   return r->ids[id].definition;
+}
+
+const struct spirv_instruction *
+spirv_type_of(struct spirv_reader *r, uint32_t value)
+{
+   const uint32_t type = spirv_definition(r, value)->type;
+
+   if (!type)
+      spirv_fail(r, "%%%u is used as a value, but is none", value);
+   return spirv_definition(r, type);
+}
+
+const uint32_t *
+spirv_decoration(struct spirv_reader *r, uint32_t id, SpvDecoration kind)
+{
+   for (const struct spirv_decoration *decoration = r->ids[id].decorations;
+        decoration; decoration = decoration->next) {
+      if (decoration->kind == kind)
+         return decoration->operands;
+   }
+   return NULL;
+}
+
+bool
+spirv_has_attribute(struct spirv_reader *r, uint32_t parameter,
+                    SpvFunctionParameterAttribute attribute)
+{
+   for (const struct spirv_decoration *decoration =
+           r->ids[parameter].decorations;
+        decoration; decoration = decoration->next) {
+      if (decoration->kind == SpvDecorationFuncParamAttr &&
+          decoration->operands[0] == attribute)
+         return true;
+   }
+   return false;
+}
+
+SpvLinkageType
+spirv_linkage(struct spirv_reader *r, uint32_t id, const char **name)
+{
+   const uint32_t *operands =
+      spirv_decoration(r, id, SpvDecorationLinkageAttributes);
+
+   if (!operands)
+      return SpvLinkageTypeMax;
+
+   *name = (const char *)operands;
+   return operands[strlen(*name) / sizeof(uint32_t) + 1];
+}
+
+/* Opaque types are pointers, as they are to Clang. A built-in variable becomes
+ * a private one.
+ */
+SpvStorageClass
+spirv_storage_class(const struct spirv_instruction *type)
+{
+   switch (type->opcode) {
+   case SpvOpTypePointer:
+   case SpvOpTypeForwardPointer:
+      return type->words[2] == SpvStorageClassInput ? SpvStorageClassFunction
+                                                    : type->words[2];
+   case SpvOpTypeImage:
+   case SpvOpTypeSampledImage:
+   case SpvOpTypePipe:
+      return SpvStorageClassCrossWorkgroup;
+   case SpvOpTypeSampler:
+      return SpvStorageClassUniformConstant;
+   case SpvOpTypeEvent:
+   case SpvOpTypeReserveId:
+      return SpvStorageClassFunction;
+   default:
+      return SpvStorageClassMax;
+   }
+}
+
+uint32_t
+spirv_member_type(struct spirv_reader *r, uint32_t id, uint64_t index)
+{
+   const struct spirv_instruction *type = spirv_definition(r, id);
+
+   switch (type->opcode) {
+   case SpvOpTypeStruct:
+      return index < type->num_words - 2 ? type->words[2 + index] : 0;
+   case SpvOpTypeVector:
+      return index < type->words[3] ? type->words[2] : 0;
+   case SpvOpTypeArray:
+      return type->words[2];
+   default:
+      return 0;
+   }
+}
