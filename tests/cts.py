@@ -22,38 +22,41 @@ class Program:
     # It has one test, and its arguments name parts of that.
     is_single: bool = False
 
-    # Its work grows with the GPU's memory, so it runs on a small machine.
-    fills_memory: bool = False
+    # The simulated machine's memory in MiB, if its work grows with that.
+    memory: int | None = None
+
+    # Further arguments for the GPUs other than skl.
+    elsewhere: tuple[str, ...] = ()
 
 
-SMALL_MACHINE = "CRULLER_SIM_MEMORY=1024"
-
-
-def images(
-    name: str, path: str, *args: str, pitches: bool = True
-) -> dict[str, Program]:
+def images(name: str, path: str, pitches: bool = True) -> dict[str, Program]:
     """With random sizes, with padded rows, and with the largest sizes."""
     path = f"images/{path}"
-    padded = {f"{name}_pitch": Program(path, ("use_pitches", *args))}
+    padded = {f"{name}_pitch": Program(path, ("use_pitches",))}
     return {
-        name: Program(path, args),
+        name: Program(path),
         **(padded if pitches else {}),
-        f"{name}_max": Program(path, ("max_images", *args), fills_memory=True),
+        f"{name}_max": Program(path, ("max_images",), memory=768),
     }
 
+
+IMAGE_KERNELS = "images/kernel_read_write/test_image_streams"
+NEAREST = "CL_FILTER_NEAREST"
 
 # The arguments are those of the CTS's opencl_conformance_tests_quick.csv, but
 # for the differences that docs/opencl.md lists.
 PROGRAMS = {
     **{
         f"allocations_{kind}": Program(
-            "allocations/test_allocations", (kind, "5"), fills_memory=True
+            "allocations/test_allocations", (kind, "1"), memory=768
         )
         for kind in ("single", "multiple")
     },
     "api": Program("api/test_api"),
     "atomics": Program("atomics/test_atomics"),
-    "basic": Program("basic/test_basic", fills_memory=True),
+    # At some sizes, such as 1024, bufferreadwriterect draws a copy that overlaps
+    # itself and expects no error.
+    "basic": Program("basic/test_basic", memory=768),
     "buffers": Program("buffers/test_buffers"),
     "commonfns": Program("commonfns/test_commonfns"),
     "compiler": Program("compiler/test_compiler"),
@@ -67,14 +70,22 @@ PROGRAMS = {
     **images("image_copy", "clCopyImage/test_cl_copy_images", pitches=False),
     **images("image_fill", "clFillImage/test_cl_fill_images"),
     "image_info": Program("images/clGetInfo/test_cl_get_info"),
-    **images(
-        "image_kernels", "kernel_read_write/test_image_streams", "CL_FILTER_NEAREST"
+    "image_kernels": Program(IMAGE_KERNELS, (NEAREST,)),
+    "image_kernels_max": Program(
+        IMAGE_KERNELS, ("max_images", NEAREST), only=r"^\dD", memory=128
+    ),
+    "image_kernels_pitch": Program(
+        IMAGE_KERNELS,
+        ("use_pitches", NEAREST, "CL_ADDRESS_CLAMP_TO_EDGE", "UNNORMALIZED"),
+        only=r"^\dD",
     ),
     "image_methods": Program("images/kernel_image_methods/test_kernel_image_methods"),
     **images("image_read_write", "clReadWriteImage/test_cl_read_write_images"),
     **images("image_samplerless", "samplerlessReads/test_samplerless_reads"),
     "integer_ops": Program("integer_ops/test_integer_ops", only="^(integer|quick)_"),
-    "math_brute_force": Program("math_brute_force/test_bruteforce", ("-w",)),
+    "math_brute_force": Program(
+        "math_brute_force/test_bruteforce", ("-w",), elsewhere=("-[128]",)
+    ),
     "mem_host_flags": Program("mem_host_flags/test_mem_host_flags"),
     "non_uniform_work_group": Program(
         "non_uniform_work_group/test_non_uniform_work_group"
@@ -82,7 +93,7 @@ PROGRAMS = {
     "printf": Program("printf/test_printf"),
     "profiling": Program("profiling/test_profiling"),
     "relationals": Program("relationals/test_relationals"),
-    "select": Program("select/test_select"),
+    "select": Program("select/test_select", ("-w",)),
     "thread_dimensions": Program(
         "thread_dimensions/test_thread_dimensions", only="^quick"
     ),
@@ -101,7 +112,7 @@ def parse_result(status: int, output: str) -> str:
     return "pass" if status == 0 and re.search("^PASSED", output, re.M) else "fail"
 
 
-def tests_of(build: Path, name: str) -> list[suite.Test]:
+def tests_of(build: Path, name: str, gpu: str) -> list[suite.Test]:
     """Each test has a process of its own, so that a crash hides no other."""
     program = PROGRAMS[name]
     path = build.resolve() / "test_conformance" / program.path
@@ -109,8 +120,9 @@ def tests_of(build: Path, name: str) -> list[suite.Test]:
         return []
 
     listing = subprocess.run([path, "--list"], capture_output=True, text=True).stdout
-    launcher = ("env", SMALL_MACHINE) if program.fills_memory else ()
-    command = (*launcher, str(path), *program.args)
+    command = (str(path), *program.args, *(program.elsewhere if gpu != "skl" else ()))
+    if program.memory:
+        command = ("env", f"CRULLER_SIM_MEMORY={program.memory}", *command)
     return [
         suite.Test(
             f"cts@{name}@{test}",

@@ -200,9 +200,9 @@ def cts_stage(run: Run) -> Counts:
     if not run.cts or not (run.cts / "test_conformance").is_dir():
         sys.exit("--cts takes the folder in which CMake built the CTS")
     for name in cts.PROGRAMS:
-        tests = cts.tests_of(run.cts, name)
-        print(f"-- {name}: {len(tests) or 'not built, so no'} tests", flush=True)
         for gpu in ("skl", "hsw", "icl") if name in cts.ON_MORE_GPUS else ("skl",):
+            tests = cts.tests_of(run.cts, name, gpu)
+            print(f"-- {name}: {len(tests) or 'not built, so no'} tests", flush=True)
             yield run.long_tests(tests, gpu)
 
 
