@@ -12,6 +12,7 @@ dispatch kernels.
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -117,6 +118,29 @@ def ffmpeg(before: str, opencl_filter: str, after: str) -> None:
     compare_pictures(run_on_gpu(*command), run_on_peer(peer, *command), 1)
 
 
+def ffmpeg_vaapi() -> None:
+    """Maps surfaces of the front's test driver, which is in the build tree."""
+    sources = Path(shutil.which("cruller-cc") or "").resolve().parents[2]
+    drivers = sources / "gallium/frontends/crullercl/tests"
+    require((drivers / "surfaces_drv_video.so").exists(), "run bin/build first")
+
+    def tonemap(device: str, before: str, after: str) -> bytes:
+        filters = f"{HDR},hwupload,{before}{TONEMAP},{after}hwdownload,format=nv12"
+        return run_on_gpu(
+            *(*FFMPEG, "-init_hw_device", device, "-filter_hw_device", "gpu"),
+            *("-f", "lavfi", "-i", "testsrc2=size=200x72", "-frames:v", "3"),
+            *("-vf", filters, *RAW_OUTPUT),
+            LIBVA_DRIVERS_PATH=str(drivers),
+            LIBVA_DRIVER_NAME="surfaces",
+        )
+
+    uploaded = tonemap("opencl=gpu:0.0", "", "")
+    mapped = "hwmap=derive_device=opencl:mode=read,"
+    for back in ("", "hwmap=derive_device=vaapi:mode=write:reverse=1,format=vaapi,"):
+        picture = tonemap("vaapi=gpu:/dev/dri/renderD128", mapped, back)
+        compare_pictures(picture, uploaded, 0)
+
+
 def darktable() -> None:
     run(*FFMPEG, *TEST_PICTURE, "-frames:v", "1", "in.png")
 
@@ -162,6 +186,7 @@ def hashcat(mode: str) -> None:
 
 
 HDR = "format=p010,setparams=color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc"
+TONEMAP = "tonemap_opencl=tonemap=hable:format=nv12"
 
 CLIENTS: dict[str, Callable[[], None]] = {
     "clinfo": clinfo,
@@ -171,9 +196,8 @@ CLIENTS: dict[str, Callable[[], None]] = {
     "clblast-gemv": lambda: clblast("gemv"),
     "clblast-gemm": lambda: clblast("gemm"),
     "clfft": lambda: python_client("clfft"),
-    "ffmpeg-tonemap": lambda: ffmpeg(
-        HDR, "tonemap_opencl=tonemap=hable:format=nv12", "nv12"
-    ),
+    "ffmpeg-tonemap": lambda: ffmpeg(HDR, TONEMAP, "nv12"),
+    "ffmpeg-vaapi": ffmpeg_vaapi,
     "ffmpeg-unsharp": lambda: ffmpeg("format=yuv420p", "unsharp_opencl", "yuv420p"),
     "ffmpeg-nlmeans": lambda: ffmpeg(
         "format=yuv420p", "nlmeans_opencl=s=10:r=5", "yuv420p"
