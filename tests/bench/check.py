@@ -20,20 +20,18 @@ CHANNEL_TYPES = {0x10D2: "uint8", 0x10D3: "uint16", 0x10DB: "uint16", 0x10DE: "f
 TOLERANCE = 2e-3
 
 
-def wrong_elements(actual: bytes, expected: bytes, element: str) -> int:
-    """uint32 is exact. The other types come from floats."""
-    a, b = (numpy.frombuffer(data, element) for data in (actual, expected))
-    if element == "uint32":
-        return int((a != b).sum())
-
+def wrong_elements(actual: bytes, expected: bytes, element: str, slack: float) -> int:
     with numpy.errstate(all="ignore"):
-        a, b = a.astype(float), b.astype(float)
-        if element in ("float32", "int32"):
-            usual = numpy.median(abs(b[numpy.isfinite(b) & (b != 0)]))
-            close = numpy.isclose(a, b, TOLERANCE, TOLERANCE * usual, equal_nan=True)
-            return int((~close).sum())
+        a, b = (
+            numpy.frombuffer(data, element).astype(float) for data in (actual, expected)
+        )
+        if element == "float32":
+            sizes = abs(b[numpy.isfinite(b) & (b != 0)])
+            slack += TOLERANCE * (float(numpy.median(sizes)) if sizes.size else 0)
+            return int((~numpy.isclose(a, b, TOLERANCE, slack, equal_nan=True)).sum())
 
-    return int((abs(a - b) > 1).sum())
+    # Narrow integers are pixels, rounded from floats.
+    return int((abs(a - b) > slack + (element != "uint32")).sum())
 
 
 def difference(launch: Launch, actual: Path, expected: Path) -> str:
@@ -52,7 +50,7 @@ def difference(launch: Launch, actual: Path, expected: Path) -> str:
             ).read_bytes()
             for side in (actual, expected)
         )
-        if a != b and (wrong := wrong_elements(a, b, element)):
+        if a != b and (wrong := wrong_elements(a, b, element, launch.slack)):
             return f"gets {wrong} elements of argument {name} wrong"
     return ""
 

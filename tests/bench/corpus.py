@@ -36,6 +36,9 @@ class Scene:
     element: str = "float32"
     elements: dict[str, str] = field(default_factory=dict)
 
+    # How far a launch's elements may be off, beyond what their type allows.
+    slack: dict[str, float] = field(default_factory=dict)
+
     # The folder of kernel files that all count for compile time.
     sources: Path | None = None
 
@@ -143,7 +146,9 @@ SCENES = (
             *("unsharp_local", "avgblur_horiz", "convolution_global", "horiz_sum"),
             *("weight_accum", "transpose", "sobel_global"),
         ),
-        elements={"horiz_sum": "int32"},
+        elements={"horiz_sum": "uint32"},
+        # Each sum is of up to 256 truncated floats.
+        slack={"horiz_sum": 256},
     ),
     Scene(
         "ffmpeg-hdr",

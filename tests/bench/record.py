@@ -27,6 +27,7 @@ class Launch:
     name: str
     kernel: str
     element: str
+    slack: float
     folder: Path
 
 
@@ -90,9 +91,9 @@ def programs_of(scene: Scene, root: Path) -> list[Program]:
     programs: dict[Path, Program] = {}
 
     def program_at(source: Path, name: str) -> Program:
-        # Debian's IGC cannot parse its own header as OpenCL C 1.1.
+        # IGC cannot parse its own header as OpenCL C 1.1, nor PoCL a quoted path.
         options = source.with_suffix(".options").read_text().strip()
-        options = options.replace("-cl-std=CL1.1", "-cl-std=CL1.2")
+        options = options.replace("-cl-std=CL1.1", "-cl-std=CL1.2").replace('"', "")
         program = Program(f"{scene.name}/{name}", scene.group, source, options)
         return programs.setdefault(source, program)
 
@@ -103,8 +104,13 @@ def programs_of(scene: Scene, root: Path) -> list[Program]:
 
     for name, launch in scene.launches.items():
         saved = json.loads((folder / launch / "launch.json").read_text())
-        element = scene.elements.get(name, scene.element)
         program_at(folder / f"{saved['program']}.cl", name).launches.append(
-            Launch(f"{scene.name}/{name}", saved["kernel"], element, folder / launch)
+            Launch(
+                f"{scene.name}/{name}",
+                saved["kernel"],
+                scene.elements.get(name, scene.element),
+                scene.slack.get(name, 0),
+                folder / launch,
+            )
         )
     return list(programs.values())
