@@ -193,9 +193,11 @@ test_buffers(void)
    CHECK_CL(clEnqueueUnmapMemObject(queue, row, mapped, NO_EVENTS));
 
    /* An image in it is no more within the host's reach. */
-   const cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, 64, 16, .mem_object = row};
-   cl_mem image = MAKE(clCreateImage(
-      context, 0, &(cl_image_format){CL_R, CL_UNORM_INT8}, &shape, NULL, &error));
+   const cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, 64, 16,
+                                .mem_object = row};
+   cl_mem image =
+      MAKE(clCreateImage(context, 0, &(cl_image_format){CL_R, CL_UNORM_INT8},
+                         &shape, NULL, &error));
    CHECK_CL(clEnqueueReadImage(queue, image, CL_TRUE, (size_t[]){0, 2, 0},
                                (size_t[]){64, 3, 1}, 0, 0, bytes, NO_EVENTS));
    CHECK(!memcmp(bytes, &model[1][128], 192));
