@@ -42,9 +42,18 @@ files_sim = files(
   'surface/typed.c',
 )
 
+libcruller_sim_quick = static_library(
+  'cruller_sim_quick',
+  files('surface/quick.c'),
+  c_args : eu_quick_args,
+  dependencies : idep_cruller_isa,
+  gnu_symbol_visibility : 'hidden',
+)
+
 libcruller_sim = shared_library(
   'cruller_sim',
   [files_sim, files_sim_model],
+  link_with : libcruller_sim_quick,
   link_args : [ld_args_gc_sections, '-Wl,--exclude-libs,ALL'],
   dependencies : [
     idep_cruller_eu, idep_cruller_util, dep_dl,
@@ -82,4 +91,16 @@ if with_tests
       timeout : 120,
     )
   endforeach
+
+  test(
+    'sim_quick_texels',
+    executable(
+      'test_quick_texels',
+      files('tests/test_quick_texels.c'),
+      objects : libcruller_sim.extract_all_objects(recursive : false),
+      link_with : libcruller_sim_quick,
+      dependencies : [idep_cruller_eu, idep_cruller_util, dep_dl],
+    ),
+    suite : 'sim',
+  )
 endif

@@ -59,9 +59,13 @@ struct eu_buffer {
    bool raw;
 };
 
+struct isa_message;
+
 struct eu_message {
-   unsigned sfid;
-   uint32_t descriptor;
+   const struct isa_message *decoded;
+
+   /* Whether code for AVX2, FMA and F16C may serve it. */
+   bool quick;
 
    /* Bit n of the mask is lane n of the instruction. */
    unsigned exec_size;

@@ -516,8 +516,7 @@ unsigned eu_implicit_acc_channel(const struct isa_inst *inst);
 /* quick_lower.c: false, with nothing emitted, if there is no quick form. */
 bool eu_lower_quick(struct eu_builder *builder, const struct isa_inst *inst);
 
-/* math_box.c: a multiple of 8 lanes, in the default floating-point environment.
- */
+/* math_box.c: 8, 16 or 32 lanes, in the default floating-point environment. */
 struct eu_math_mode {
    bool flush, trig_exceeds_one, strict;
 };
@@ -543,9 +542,13 @@ eu_handler eu_run_send, eu_run_wait, eu_run_quick_end;
 /* quick_send.c: NULL if there is no quick form. */
 eu_handler *eu_quick_send(const struct isa_inst *inst, struct eu_send *send);
 bool eu_is_quick_scattered(eu_handler *run, bool *write);
+eu_handler eu_run_block_read, eu_run_scratch;
 
 /* native.c: gives the kernel's ops native handlers, if the host lets it. */
 void eu_translate(struct eu_kernel *kernel);
+
+/* Both parts of a split payload, or the longest reply. */
+#define EU_MESSAGE_DWORDS (32 * 8)
 
 /* A message on its way through the data port. */
 struct eu_request {
@@ -560,6 +563,9 @@ struct eu_request {
    unsigned num_addresses, bytes_each;
    bool slm;
 };
+
+/* send.c: for sampler, typed and media block messages. False after a fault. */
+bool eu_call_shared_function(const struct eu_request *request);
 
 /* data_port.c */
 bool eu_data_port(struct eu_request *request);

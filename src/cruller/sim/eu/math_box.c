@@ -156,8 +156,8 @@ sine(float x, double phase, float limit, double most)
    return x == 0 ? at_zero : above > limit ? limit : above;
 }
 
-__attribute__((target_clones("avx2", "default"))) static void
-run_eight(enum isa_math function, struct eu_math_mode mode,
+static ALWAYS_INLINE void
+run_lanes(enum isa_math function, struct eu_math_mode mode, unsigned lanes,
           const float *restrict x, const float *restrict y,
           float *restrict result)
 {
@@ -166,7 +166,7 @@ run_eight(enum isa_math function, struct eu_math_mode mode,
    const struct errors most = mode.strict ? documented : relied_on;
 
 #define EACH_LANE(expression)                                                  \
-   for (unsigned i = 0; i < 8; i++) {                                          \
+   for (unsigned i = 0; i < lanes; i++) {                                      \
       const float a = flush(x[i], smallest);                                   \
       UNUSED const float b = flush(y[i], smallest);                            \
       result[i] = flush(expression, smallest);                                 \
@@ -195,10 +195,32 @@ run_eight(enum isa_math function, struct eu_math_mode mode,
    }
 }
 
+/* A lane's steps wait for each other, so the more lanes at once the better. */
+__attribute__((target_clones("avx512f", "avx2", "default"))) static void
+run_sixteen(enum isa_math function, struct eu_math_mode mode,
+            const float *restrict x, const float *restrict y,
+            float *restrict result)
+{
+   run_lanes(function, mode, 16, x, y, result);
+}
+
+__attribute__((target_clones("avx2", "default"))) static void
+run_eight(enum isa_math function, struct eu_math_mode mode,
+          const float *restrict x, const float *restrict y,
+          float *restrict result)
+{
+   run_lanes(function, mode, 8, x, y, result);
+}
+
 void
 eu_math_box(enum isa_math function, struct eu_math_mode mode, unsigned lanes,
             const float *x, const float *y, float *result)
 {
-   for (unsigned i = 0; i < lanes; i += 8)
-      run_eight(function, mode, x + i, y + i, result + i);
+   if (lanes == 8) {
+      run_eight(function, mode, x, y, result);
+      return;
+   }
+
+   for (unsigned i = 0; i < lanes; i += 16)
+      run_sixteen(function, mode, x + i, y + i, result + i);
 }

@@ -5,12 +5,14 @@
 # rounding mode.
 eu_float_args = ['-ffp-contract=off', '-frounding-math']
 
-# Only called on hosts that have these. Debug builds would run kernels at a
-# crawl without the optimiser.
+# For code that is only called on hosts that have these. Debug builds would run
+# kernels at a crawl without the optimiser.
+eu_quick_args = [eu_float_args, '-O2', '-mavx2', '-mfma', '-mf16c']
+
 libcruller_eu_quick = static_library(
   'cruller_eu_quick',
   files('quick_alu.c', 'quick_convert.c', 'quick_send.c'),
-  c_args : [eu_float_args, '-O2', '-mavx2', '-mfma', '-mf16c'],
+  c_args : eu_quick_args,
   dependencies : idep_cruller_isa,
   gnu_symbol_visibility : 'hidden',
 )
@@ -40,10 +42,11 @@ libcruller_eu = static_library(
     'kernel.c',
     'native.c',
     'native_alu.c',
+    'native_block.c',
     'native_convert.c',
     'native_flow.c',
     'native_operands.c',
-    'native_send.c',
+    'native_scattered.c',
     'native_state.c',
     'payload.c',
     'quick_lower.c',

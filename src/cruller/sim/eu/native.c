@@ -57,6 +57,27 @@ native_call_handler(struct native *n)
    x86_jump(&n->x86, X86_IF_ZERO, n->exit);
 }
 
+void
+native_end_message(struct native *n, unsigned detour,
+                   const struct native_cache *before)
+{
+   const enum x86_section section = n->x86.section;
+   const struct native_cache after = n->cache;
+   const unsigned done = x86_label(&n->x86);
+
+   SCALAR_IMM(X86_ADD_IMM | X86_WIDE, THREAD(sends), 1);
+   x86_place(&n->x86, done);
+
+   n->x86.section = X86_COLD;
+   x86_place(&n->x86, detour);
+   n->cache = *before;
+   native_call_handler(n);
+   n->cache = after;
+   native_restore(n);
+   x86_jump(&n->x86, X86_ALWAYS, done);
+   n->x86.section = section;
+}
+
 static const struct native_rule *
 find_rule(const struct native_rule *rule, eu_handler *run)
 {
@@ -80,7 +101,7 @@ translate_op(struct native *n)
    } else if (n->op->run == eu_run_mark_flag) {
       native_mark_flag(n, n->op->invert);
    } else if (n->op->run != eu_run_unwind && !native_predicate(n) &&
-              !native_send(n)) {
+              !native_scattered(n) && !native_block(n)) {
       native_call_handler(n);
    }
 }

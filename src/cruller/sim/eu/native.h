@@ -75,6 +75,11 @@ struct native {
 
 #define THREAD(member) x86_memory(RBX, EU_OFFSET(member))
 
+/* Of the send at hand, where RCX points to the thread's windows. */
+#define WINDOW(member)                                                         \
+   x86_memory(RCX, n->op->send->window * sizeof(struct eu_window) +            \
+                      offsetof(struct eu_window, member))
+
 static inline struct x86_operand
 native_flags(const struct eu_op *op)
 {
@@ -86,6 +91,13 @@ static inline unsigned
 native_bytes(const struct native *n, unsigned lane_bytes)
 {
    return n->lanes * lane_bytes > 32 ? 64 : 32;
+}
+
+static inline bool
+native_all_enabled(const struct native *n)
+{
+   return n->op->enables == EU_OFFSET(all) ||
+          (n->op->enables == EU_OFFSET(active) && n->all_active);
 }
 
 /* native_state.c */
@@ -183,12 +195,19 @@ struct native_rule {
 /* Each ends with a rule of zeros. */
 extern const struct native_rule native_alu_rules[], native_convert_rules[];
 
-/* native_send.c: false, with nothing emitted, if the handler must do it. */
-bool native_send(struct native *n);
-
-/* native_flow.c: false, with nothing emitted, if the handler must do it. */
+/* native_scattered.c, native_block.c and native_flow.c: false, with nothing
+ * emitted, if the op is not theirs.
+ */
+bool native_scattered(struct native *n);
+bool native_block(struct native *n);
 bool native_predicate(struct native *n);
 bool native_branch(struct native *n);
 
 /* native.c: calls the op's handler, and leaves if the thread stops. */
 void native_call_handler(struct native *n);
+
+/* Counts the message, and emits its detour through the handler. `before` is
+ * the cache as it was at every jump to the detour.
+ */
+void native_end_message(struct native *n, unsigned detour,
+                        const struct native_cache *before);

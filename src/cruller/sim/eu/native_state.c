@@ -286,12 +286,9 @@ native_mask(struct native *n, unsigned offset, unsigned shift)
 unsigned
 native_enabled(struct native *n)
 {
-   const struct eu_op *op = n->op;
-
-   if (op->enables == EU_OFFSET(all) ||
-       (op->enables == EU_OFFSET(active) && n->all_active))
-      return 0;
-   return native_mask(n, op->enables, op->channel);
+   return native_all_enabled(n)
+             ? 0
+             : native_mask(n, n->op->enables, n->op->channel);
 }
 
 void

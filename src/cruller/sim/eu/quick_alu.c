@@ -71,30 +71,50 @@ COMPARE(uless, u32x8, a < b)
       union {                                                                  \
          struct pair vectors;                                                  \
          uint32_t lanes[16];                                                   \
-      } x = {load(thread, op, 0, 4)}, y = {load(thread, op, 1, 4)};            \
+      } x = {load(thread, op, 0, 4)};                                          \
                                                                                \
       u_foreach_bit(lane, eu_enabled(thread, op)) {                            \
-         UNUSED const uint32_t a = x.lanes[lane], b = y.lanes[lane];           \
+         const uint32_t a = x.lanes[lane];                                     \
          x.lanes[lane] = expression;                                           \
       }                                                                        \
       store(thread, op, x.vectors, 4);                                         \
       return op + 1;                                                           \
    }
 
-static ALWAYS_INLINE uint32_t
-divide(const struct eu_op *op, int64_t a, int64_t b)
-{
-   if (!b)
-      return EU_POISON;
-   return op->function == ISA_MATH_INT_REMAINDER ? a % b : a / b;
-}
-
 EACH_LANE(lzd, 32 - util_last_bit(a))
 EACH_LANE(fbl, ffs((int)a) - 1)
 EACH_LANE(bfrev, util_bitreverse(a))
 EACH_LANE(cbit, util_bitcount(a))
-EACH_LANE(idiv, divide(op, (int32_t)a, (int32_t)b))
-EACH_LANE(udiv, divide(op, a, b))
+
+static ALWAYS_INLINE __m128i
+divide_four(__m128i a, __m128i b, bool is_signed)
+{
+   /* Unsigned dwords pass through the signed conversions, moved down. */
+   const __m128i flip = _mm_set1_epi32(is_signed ? 0 : INT32_MIN);
+   const double bias = is_signed ? 0 : 0x1p31;
+   const __m256d quotient = (_mm256_cvtepi32_pd(a ^ flip) + bias) /
+                            (_mm256_cvtepi32_pd(b ^ flip) + bias);
+
+   return _mm256_cvttpd_epi32(_mm256_round_pd(quotient, _MM_FROUND_TRUNC) -
+                              bias) ^
+          flip;
+}
+
+/* No rounding takes a quotient of dwords, as a double, to the next integer. */
+static ALWAYS_INLINE u32x8
+divide(const struct eu_op *op, u32x8 a, u32x8 b, bool is_signed)
+{
+   const u32x8 quotient = (u32x8)_mm256_set_m128i(
+      divide_four(high_half(a), high_half(b), is_signed),
+      divide_four(low_half(a), low_half(b), is_signed));
+
+   return choose((u32x8)(b == 0), splat(EU_POISON),
+                 op->function == ISA_MATH_INT_REMAINDER ? a - quotient * b
+                                                        : quotient);
+}
+
+BINARY(idiv, u32x8, divide(op, a, b, true))
+BINARY(udiv, u32x8, divide(op, a, b, false))
 
 UNARY(mov64, u64x4, a)
 BINARY(add64, u64x4, a + b)

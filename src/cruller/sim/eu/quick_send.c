@@ -154,16 +154,7 @@ are_adjacent(u32x8 offsets, unsigned bytes)
    return _mm256_testz_si256(AS_INT(difference), AS_INT(difference));
 }
 
-static ALWAYS_INLINE uint32_t
-load_bytes(const uint8_t *from, unsigned bytes)
-{
-   uint32_t value = 0;
-
-   memcpy(&value, from, bytes);
-   return value;
-}
-
-/* An element of up to four bytes a lane. Gather instructions are slower. */
+/* An element of up to four bytes a lane. */
 static ALWAYS_INLINE u32x8
 read_elements(const uint8_t *host, u32x8 offsets, unsigned bytes)
 {
@@ -178,37 +169,9 @@ read_elements(const uint8_t *host, u32x8 offsets, unsigned bytes)
    } else if (are_adjacent(offsets, 0)) {
       values = splat(load_bytes(first, bytes));
    } else {
-#define LANE(i) load_bytes(host + offsets[i], bytes)
-      values = (u32x8){LANE(0), LANE(1), LANE(2), LANE(3),
-                       LANE(4), LANE(5), LANE(6), LANE(7)};
-#undef LANE
+      values = gather_elements(host, offsets, bytes);
    }
    return bytes < 4 ? values | (EU_POISON & ~BITFIELD_MASK(8 * bytes)) : values;
-}
-
-/* Swaps rows and columns, in each 128-bit half. */
-static ALWAYS_INLINE void
-transpose(u32x8 rows[4])
-{
-   const __m256i a = _mm256_unpacklo_epi32(AS_INT(rows[0]), AS_INT(rows[1]));
-   const __m256i b = _mm256_unpacklo_epi32(AS_INT(rows[2]), AS_INT(rows[3]));
-   const __m256i c = _mm256_unpackhi_epi32(AS_INT(rows[0]), AS_INT(rows[1]));
-   const __m256i d = _mm256_unpackhi_epi32(AS_INT(rows[2]), AS_INT(rows[3]));
-
-   rows[0] = (u32x8)_mm256_unpacklo_epi64(a, b);
-   rows[1] = (u32x8)_mm256_unpackhi_epi64(a, b);
-   rows[2] = (u32x8)_mm256_unpacklo_epi64(c, d);
-   rows[3] = (u32x8)_mm256_unpackhi_epi64(c, d);
-}
-
-static ALWAYS_INLINE __m128i
-load_row(const uint8_t *from, unsigned bytes)
-{
-   if (bytes == 16)
-      return _mm_loadu_si128((const void *)from);
-   if (bytes == 8)
-      return _mm_loadu_si64(from);
-   return _mm_insert_epi32(_mm_loadu_si64(from), (int)eu_load32(from + 8), 2);
 }
 
 /* Eight lanes. Each dword of a lane goes to a vector of its own. */
@@ -218,17 +181,10 @@ read_lanes(const uint8_t *host, u32x8 offsets, uint32_t mask, unsigned bytes,
 {
    u32x8 rows[4];
 
-   if (bytes <= 4) {
+   if (bytes <= 4)
       rows[0] = read_elements(host, offsets, bytes);
-   } else {
-#pragma GCC unroll 4
-      for (unsigned i = 0; i < 4; i++) {
-         rows[i] =
-            (u32x8)_mm256_set_m128i(load_row(host + offsets[i + 4], bytes),
-                                    load_row(host + offsets[i], bytes));
-      }
-      transpose(rows);
-   }
+   else
+      gather_rows(host, offsets, bytes, rows);
 
 #pragma GCC unroll 4
    for (unsigned i = 0; i < DIV_ROUND_UP(bytes, 4); i++) {
@@ -395,8 +351,8 @@ copy_registers(uint8_t *to, const uint8_t *from, size_t bytes)
    }
 }
 
-static const struct eu_op *
-run_block_read(struct eu_thread *thread, const struct eu_op *op)
+const struct eu_op *
+eu_run_block_read(struct eu_thread *thread, const struct eu_op *op)
 {
    const struct eu_send *send = op->send;
    const struct eu_window *window = &thread->windows[send->window];
@@ -415,8 +371,8 @@ run_block_read(struct eu_thread *thread, const struct eu_op *op)
    return eu_next(thread, op);
 }
 
-static const struct eu_op *
-run_scratch(struct eu_thread *thread, const struct eu_op *op)
+const struct eu_op *
+eu_run_scratch(struct eu_thread *thread, const struct eu_op *op)
 {
    const struct eu_send *send = op->send;
    const size_t offset = (size_t)send->message.offset * ISA_REG_BYTES;
@@ -435,6 +391,32 @@ run_scratch(struct eu_thread *thread, const struct eu_op *op)
 
    thread->sends++;
    return eu_next(thread, op);
+}
+
+/* The reply goes straight to its registers, which the payload may be in. */
+static const struct eu_op *
+run_image(struct eu_thread *thread, const struct eu_op *op)
+{
+   const struct isa_message *message = &op->send->message;
+   const size_t first_bytes = (size_t)message->mlen * ISA_REG_BYTES;
+   uint32_t payload[EU_MESSAGE_DWORDS];
+   struct eu_request request;
+
+   request.thread = thread;
+   request.op = op;
+   request.message = message;
+   request.mask = eu_enabled(thread, op);
+   request.payload = payload;
+   request.reply = (void *)eu_at(thread, op->dst);
+
+   copy_registers((uint8_t *)payload, eu_at(thread, op->src[0]), first_bytes);
+   copy_registers((uint8_t *)payload + first_bytes, eu_at(thread, op->src[1]),
+                  (size_t)message->ex_mlen * ISA_REG_BYTES);
+   if (request.mask && !eu_call_shared_function(&request))
+      return NULL;
+
+   thread->sends++;
+   return op + 1;
 }
 
 static const struct eu_op *
@@ -529,11 +511,16 @@ eu_quick_send(const struct isa_inst *inst, struct eu_send *send)
    case ISA_MSG_FENCE:
       return message->rlen <= 1 ? run_fence : NULL;
 
+   case ISA_MSG_SAMPLE:
+   case ISA_MSG_TYPED_READ:
+   case ISA_MSG_TYPED_WRITE:
+      return run_image;
+
    case ISA_MSG_BLOCK_READ:
       send->data = data + 16 * message->high;
       send->bytes = 16 * message->count;
       send->misaligned = message->unaligned ? 3 : 15;
-      return message->a64 || message->bti != ISA_BTI_SLM ? run_block_read
+      return message->a64 || message->bti != ISA_BTI_SLM ? eu_run_block_read
                                                          : NULL;
 
    case ISA_MSG_SCRATCH_WRITE:
@@ -542,8 +529,9 @@ eu_quick_send(const struct isa_inst *inst, struct eu_send *send)
    case ISA_MSG_SCRATCH_READ:
       send->data = data;
       send->bytes = ISA_REG_BYTES * message->count;
-      return data >= 0 && (inst->no_mask || inst->exec_size >= 8) ? run_scratch
-                                                                  : NULL;
+      return data >= 0 && (inst->no_mask || inst->exec_size >= 8)
+                ? eu_run_scratch
+                : NULL;
 
    default:
       return choose_scattered(inst, send);

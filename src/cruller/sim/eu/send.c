@@ -12,9 +12,6 @@
 
 #include "eu_private.h"
 
-/* Both parts of a split payload, or the longest reply. */
-#define MAX_REGISTERS 32
-
 static void
 release_barrier(struct eu_worker *worker)
 {
@@ -103,16 +100,16 @@ end_thread(struct eu_thread *thread, const struct eu_op *op,
    return NULL;
 }
 
-static bool
-call_shared_function(struct eu_request *request, uint32_t descriptor)
+bool
+eu_call_shared_function(const struct eu_request *request)
 {
    struct eu_thread *thread = request->thread;
    const struct isa_inst *inst = eu_inst(thread, request->op);
    const struct eu_shared_functions *shared =
       &thread->worker->job->dispatch->shared;
    const struct eu_message message = {
-      .sfid = inst->send.sfid,
-      .descriptor = descriptor,
+      .decoded = request->message,
+      .quick = thread->kernel->variant & EU_VARIANT_QUICK,
       .exec_size = inst->exec_size,
       .mask = request->mask,
       .payload = request->payload,
@@ -132,7 +129,7 @@ call_shared_function(struct eu_request *request, uint32_t descriptor)
 }
 
 static bool
-serve(struct eu_request *request, uint32_t descriptor)
+serve(struct eu_request *request)
 {
    const char *rule = NULL;
 
@@ -153,7 +150,7 @@ serve(struct eu_request *request, uint32_t descriptor)
    case ISA_MSG_TYPED_ATOMIC:
    case ISA_MSG_MEDIA_READ:
    case ISA_MSG_MEDIA_WRITE:
-      return call_shared_function(request, descriptor);
+      return eu_call_shared_function(request);
    default:
       return eu_data_port(request);
    }
@@ -230,7 +227,7 @@ static bool
 send_message(struct eu_thread *thread, const struct eu_op *op,
              const struct isa_inst *inst, const struct isa_message *message)
 {
-   uint32_t payload[MAX_REGISTERS * 8], reply[MAX_REGISTERS * 8];
+   uint32_t payload[EU_MESSAGE_DWORDS], reply[EU_MESSAGE_DWORDS];
    const size_t first_bytes = (size_t)message->mlen * ISA_REG_BYTES;
    const size_t reply_bytes =
       isa_is_null(&inst->dst) ? 0 : (size_t)message->rlen * ISA_REG_BYTES;
@@ -254,7 +251,7 @@ send_message(struct eu_thread *thread, const struct eu_op *op,
       }
       memcpy(reply, eu_at(thread, op->dst), reply_bytes);
 
-      if (!serve(&request, inst->send.desc))
+      if (!serve(&request))
          return false;
       memcpy(eu_at(thread, op->dst), reply, reply_bytes);
    }

@@ -40,6 +40,7 @@ enum x86_opcode {
    X86_LOAD = 0x8b,
    X86_LOAD_SIGNED = X86_WIDE | 0x63,
    X86_LEA = X86_WIDE | 0x8d,
+   X86_SUB = 0x2b,
    X86_AND = 0x23,
    X86_XOR = 0x33,
    X86_CMP = 0x3b,
@@ -182,6 +183,7 @@ enum x86_comparison {
 
 enum x86_condition {
    X86_IF_BELOW = 0x2,
+   X86_IF_NOT_BELOW = 0x3,
    X86_IF_ZERO = 0x4,
    X86_IF_NOT_ZERO = 0x5,
    X86_IF_GREATER = 0xf,

@@ -132,18 +132,13 @@ static bool
 serve(void *context, const struct eu_message *raw, struct eu_fault *fault)
 {
    struct sim_bindings *bindings = context;
-   const struct cruller_target target = bindings->gpu->target;
    struct sim_send send = {
       .bindings = bindings,
-      .verx10 = target.verx10,
+      .verx10 = bindings->gpu->target.verx10,
       .raw = raw,
+      .message = *raw->decoded,
       .fault = fault,
    };
-
-   SIM_REQUIRE(isa_message_decode(isa_info_for_target(target), raw->sfid,
-                                  raw->descriptor, 0, &send.message),
-               fault, SURFACE_MESSAGE, "descriptor 0x%08x is unknown",
-               raw->descriptor);
 
    send.surface = get_surface(bindings, send.message.bti, fault);
    if (!send.surface)

@@ -15,8 +15,7 @@
 #include "internal.h"
 #include "util/rounding.h"
 
-#define FRACTION_BITS 8
-#define ONE           (1 << FRACTION_BITS)
+#define ONE (1 << SIM_FRACTION_BITS)
 
 /* A coordinate far enough out to be outside any surface. */
 #define FAR 0x1p40f
@@ -176,9 +175,7 @@ find_spans(const struct sim_send *send, const struct sim_sampler *sampler,
    const uint32_t size = send->surface->extent[axis];
    const float scale = sampler->unnormalized ? 1 : (float)size;
    const double rounding = sampler->rounds[axis] ? 0.5 : 0;
-
-   /* Through Gen9, the sign of a tiny coordinate is lost. */
-   const float tiny = send->verx10 <= 90 ? 0x1p-20f : 0;
+   const float tiny = sim_tiny_coordinate(send);
 
    u_foreach_bit(lane, lanes) {
       const float given = uif(coordinates[lane]);
@@ -186,7 +183,7 @@ find_spans(const struct sim_send *send, const struct sim_sampler *sampler,
       const int64_t fixed =
          round_down((double)CLAMP(coordinate, -FAR, FAR) * ONE + rounding) -
          (sampler->linear ? ONE / 2 : 0);
-      const int64_t first = fixed >> FRACTION_BITS;
+      const int64_t first = fixed >> SIM_FRACTION_BITS;
 
       spans->ends[0].index[axis][lane] = apply_mode(mode, first, size);
       if (sampler->linear && fixed % ONE) {

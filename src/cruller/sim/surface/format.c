@@ -100,28 +100,6 @@ sim_format_find(unsigned code)
    return NULL;
 }
 
-/* Which of red, green, blue and alpha a stored channel stands for. */
-static unsigned
-channel_mask(char channel)
-{
-   switch (channel) {
-   case 'R':
-      return 0x1;
-   case 'G':
-      return 0x2;
-   case 'B':
-      return 0x4;
-   case 'A':
-      return 0x8;
-   case 'L':
-      return 0x7;
-   case 'I':
-      return 0xf;
-   default:
-      return 0;
-   }
-}
-
 static enum sim_number
 channel_number(const struct sim_format *format, unsigned index)
 {
@@ -214,7 +192,7 @@ sim_format_unpack_lanes(const struct sim_format *format,
          values[lane] = texels->u[at / 32][lane] >> at % 32 & ones;
       decode(channel_number(format, i), format->bits[i], values);
 
-      u_foreach_bit(c, channel_mask(format->channels[i]))
+      u_foreach_bit(c, sim_channel_mask(format->channels[i]))
          memcpy(colors->u[c], values, sizeof(values));
    }
 }
@@ -228,7 +206,7 @@ sim_format_pack_lanes(const struct sim_format *format,
 
    for (unsigned i = 0, at = 0; format->channels[i]; at += format->bits[i++]) {
       const uint32_t ones = BITFIELD_MASK(format->bits[i]);
-      const int mask = (int)channel_mask(format->channels[i]);
+      const int mask = (int)sim_channel_mask(format->channels[i]);
       uint32_t values[SIM_MAX_LANES];
 
       if (!mask)

@@ -76,6 +76,28 @@ sim_format_is_integer(const struct sim_format *format)
    return format->number == SIM_UINT || format->number == SIM_SINT;
 }
 
+/* Which of red, green, blue and alpha a stored channel stands for. */
+static inline unsigned
+sim_channel_mask(char channel)
+{
+   switch (channel) {
+   case 'R':
+      return 0x1;
+   case 'G':
+      return 0x2;
+   case 'B':
+      return 0x4;
+   case 'A':
+      return 0x8;
+   case 'L':
+      return 0x7;
+   case 'I':
+      return 0xf;
+   default:
+      return 0;
+   }
+}
+
 /* A missing channel reads as zero, or as one if it is alpha. */
 void sim_format_unpack_lanes(const struct sim_format *format,
                              const union sim_lanes *restrict texels,

@@ -60,10 +60,47 @@ bool sim_texels_write(const struct sim_send *send, uint32_t lanes,
                       const struct sim_places *places,
                       const union sim_lanes *colors);
 
+/* Of a coordinate in fixed point. */
+#define SIM_FRACTION_BITS 8
+
+/* Through Gen9, a coordinate that is nearer to zero loses its sign. */
+static inline float
+sim_tiny_coordinate(const struct sim_send *send)
+{
+   return send->verx10 <= 90 ? 0x1p-20f : 0;
+}
+
 /* What the sampler returns at U, V and R, before the channel selects. */
 bool sim_filter(const struct sim_send *send, const struct sim_sampler *sampler,
                 uint32_t lanes, const uint32_t *const coordinates[3],
                 union sim_lanes *colors);
+
+/* A message's coordinates and channels, as arrays of lanes. */
+struct sim_access {
+   /* Without one, coordinates are integers, to which the offsets are added. */
+   const struct sim_sampler *sampler;
+   const uint32_t *coordinates[3];
+   int32_t offsets[3];
+   unsigned axes;
+
+   /* If it is not NULL, a lane whose level is not zero is outside. */
+   const uint32_t *levels;
+
+   /* What is written, or where what is read goes. Any may be NULL. */
+   const uint32_t *colors[4];
+   uint32_t *replies[4];
+
+   /* The shader channel selects, or NULL. */
+   const uint8_t *selects;
+};
+
+/* The common cases again, on AVX2. False, with no fault and no texel changed,
+ * if the message is not among them. A write has at most eight lanes.
+ */
+bool sim_quick_read(const struct sim_send *send, uint32_t lanes,
+                    const struct sim_access *access);
+bool sim_quick_write(const struct sim_send *send, uint32_t lanes,
+                     const struct sim_access *access);
 
 bool sim_serve_sampler(const struct sim_send *send);
 bool sim_serve_typed(const struct sim_send *send);

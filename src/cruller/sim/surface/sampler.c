@@ -10,9 +10,6 @@
 #include "internal.h"
 #include "util/half_float.h"
 
-#define SELECT_ONE 1
-#define SELECT_RED 4
-
 /* The bits of the header's third dword that are simulated. */
 #define HEADER_OFFSETS  0x0fff
 #define HEADER_DISABLES 0xf000
@@ -224,12 +221,12 @@ select_channels(const struct sim_surface *surface,
    for (unsigned i = 0; i < 4; i++) {
       const unsigned select = surface->selects[i];
 
-      if (select >= SELECT_RED) {
-         memcpy(selected->u[i], colors->u[select - SELECT_RED],
+      if (select >= SIM_SELECT_RED) {
+         memcpy(selected->u[i], colors->u[select - SIM_SELECT_RED],
                 sizeof(selected->u[i]));
       } else {
          for (unsigned lane = 0; lane < SIM_MAX_LANES; lane++)
-            selected->u[i][lane] = select == SELECT_ONE ? one : 0;
+            selected->u[i][lane] = select == SIM_SELECT_ONE ? one : 0;
       }
    }
 }
@@ -304,6 +301,32 @@ load_4x2(const struct sim_send *send)
    return true;
 }
 
+static bool
+answer_quickly(const struct sim_send *send, const struct request *request,
+               uint32_t lanes)
+{
+   const struct sim_surface *surface = send->surface;
+   const bool buffer = surface->type == SIM_SURFACE_BUFFER;
+   const unsigned axes = buffer ? 1 : surface->type + 1;
+   struct sim_access access = {
+      .sampler = request->sampler,
+      .axes = MIN2(axes + surface->array, 3),
+      .levels = buffer || request->sampler ? NULL : request->operands[LOD],
+      .selects = surface->selects,
+   };
+
+   for (unsigned i = 0; i < 3; i++) {
+      access.coordinates[i] = request->operands[U + i];
+      access.offsets[i] = i < axes ? request->offsets[i] : 0;
+   }
+   for (unsigned i = 0; i < 4; i++)
+      access.replies[i] = request->replies[i];
+
+   return send->raw->quick && !send->message.half_return &&
+          send->message.sampler_op != ISA_SAMPLER_RESINFO &&
+          sim_quick_read(send, lanes, &access);
+}
+
 bool
 sim_serve_sampler(const struct sim_send *send)
 {
@@ -319,8 +342,11 @@ sim_serve_sampler(const struct sim_send *send)
    const uint32_t lanes = send->raw->mask & all;
    union sim_lanes answers;
 
-   if (!decode_request(send, &request) ||
-       !answer(send, &request, lanes, &answers))
+   if (!decode_request(send, &request))
+      return false;
+   if (answer_quickly(send, &request, lanes))
+      return true;
+   if (!answer(send, &request, lanes, &answers))
       return false;
 
    for (unsigned i = 0; i < 4; i++) {

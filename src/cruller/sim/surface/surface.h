@@ -28,6 +28,11 @@ enum sim_surface_type {
    SIM_SURFACE_NULL = 7,
 };
 
+enum sim_select {
+   SIM_SELECT_ONE = 1,
+   SIM_SELECT_RED = 4,
+};
+
 struct sim_surface {
    uint32_t dwords[16];
    enum sim_surface_type type;

@@ -38,6 +38,35 @@ active_lanes(const struct sim_send *send)
    return lanes & 0xff;
 }
 
+static bool
+move_texels(const struct sim_send *send, uint32_t lanes,
+            const struct sim_access *access, bool write)
+{
+   struct sim_places places = {0};
+   union sim_lanes colors = {0};
+
+   for (unsigned i = 0; i < access->axes; i++)
+      memcpy(places.index[i], access->coordinates[i], EU_REGISTER_SIZE);
+   u_foreach_bit(lane, access->levels ? lanes : 0) {
+      if (access->levels[lane])
+         places.index[0][lane] = -1;
+   }
+
+   if (write) {
+      u_foreach_bit(i, send->message.channels)
+         memcpy(colors.u[i], access->colors[i], EU_REGISTER_SIZE);
+      return sim_texels_write(send, lanes, &places, &colors);
+   }
+
+   if (!sim_texels_read(send, lanes, &places, &colors))
+      return false;
+   u_foreach_bit(i, send->message.channels) {
+      u_foreach_bit(lane, lanes)
+         access->replies[i][lane] = colors.u[i][lane];
+   }
+   return true;
+}
+
 bool
 sim_serve_typed(const struct sim_send *send)
 {
@@ -66,33 +95,25 @@ sim_serve_typed(const struct sim_send *send)
                             ? 1
                             : MIN2(surface->type + 1 + surface->array, 3);
 
-   const uint32_t lanes = active_lanes(send);
-   struct sim_places places = {0};
-   union sim_lanes colors = {0};
-   unsigned slot = 0;
+   struct sim_access access = {.axes = MIN2(axes, coordinates)};
+   size_t slot = 0;
 
-   for (unsigned i = 0; i < MIN2(axes, coordinates); i++)
-      memcpy(places.index[i], addresses[i], EU_REGISTER_SIZE);
-   if (coordinates == 4 && surface->type != SIM_SURFACE_BUFFER) {
-      u_foreach_bit(lane, lanes) {
-         if (addresses[3][lane])
-            places.index[0][lane] = -1;
-      }
-   }
+   for (unsigned i = 0; i < access.axes; i++)
+      access.coordinates[i] = addresses[i];
+   if (coordinates == 4 && surface->type != SIM_SURFACE_BUFFER)
+      access.levels = addresses[3];
 
-   if (write) {
-      u_foreach_bit(i, message->channels)
-         memcpy(colors.u[i], addresses[coordinates + slot++], EU_REGISTER_SIZE);
-      return sim_texels_write(send, lanes, &places, &colors);
-   }
-
-   if (!sim_texels_read(send, lanes, &places, &colors))
-      return false;
    u_foreach_bit(i, message->channels) {
-      uint32_t *reply = raw->reply + SIM_REGISTER_DWORDS * slot++;
-
-      u_foreach_bit(lane, lanes)
-         reply[lane] = colors.u[i][lane];
+      if (write)
+         access.colors[i] = addresses[coordinates + slot++];
+      else
+         access.replies[i] = raw->reply + SIM_REGISTER_DWORDS * slot++;
    }
-   return true;
+
+   const uint32_t lanes = active_lanes(send);
+
+   if (raw->quick &&
+       (write ? sim_quick_write : sim_quick_read)(send, lanes, &access))
+      return true;
+   return move_texels(send, lanes, &access, write);
 }

@@ -265,12 +265,40 @@ emit_program_message(struct machine *m)
       !below(3);
 }
 
+/* The header is r0, with an offset that may be misaligned or out of bounds. */
+static void
+emit_block_message(struct machine *m)
+{
+   const bool write = below(2);
+   struct isa_message message = {.header = true, .count = PICK(1, 2, 4)};
+
+   if (below(2)) {
+      message.op = write ? ISA_MSG_SCRATCH_WRITE : ISA_MSG_SCRATCH_READ;
+      message.offset = below(4);
+      message.dword_channels = true;
+   } else {
+      message.op = ISA_MSG_BLOCK_READ;
+      message.count = PICK(1, 2, 4, 8);
+      message.unaligned = below(2);
+   }
+
+   EMIT(m, MOV, 8, R(61, UD), R(0, UD))->no_mask = true;
+   EMIT(m, AND, 1, SCALAR(61, 2, UD), SCALAR(1 + below(12), 0, UD),
+        IMM(message.unaligned ? 0xffc : 0x10f, UD))
+      ->no_mask = true;
+   machine_send(m, message,
+                message.op == ISA_MSG_SCRATCH_WRITE ? 0 : 1 + below(8), 61)
+      ->no_mask = below(2);
+}
+
 static void
 emit_statements(struct machine *m, unsigned count)
 {
    for (unsigned i = 0; i < count; i++) {
-      if (below(12))
+      if (below(10))
          emit_random_alu(m, true);
+      else if (!below(3))
+         emit_block_message(m);
       else
          emit_program_message(m);
    }
@@ -466,6 +494,7 @@ run_case(unsigned number, bool is_program)
 
    /* The first run of a message only opens its window. */
    m->dispatch.group_end[0] = 2;
+   m->dispatch.scratch_size = 2048;
 
    emit_setup(m, is_program);
    const struct isa_inst *inst = is_program ? NULL : &m->insts[m->num_insts];
@@ -509,7 +538,7 @@ main(int argc, char **argv)
 
    /* The rest fault alike, on a misaligned address for one. */
    CHECK_MSG(ran > cases * 0.85, "only %u cases ran", ran);
-   CHECK_MSG(programs_ran * PROGRAM_EVERY > cases * 0.7,
-             "only %u programs ran", programs_ran);
+   CHECK_MSG(programs_ran * PROGRAM_EVERY > cases * 0.7, "only %u programs ran",
+             programs_ran);
    return test_result();
 }

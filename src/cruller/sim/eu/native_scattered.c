@@ -32,14 +32,8 @@ struct access {
    /* The registers of each channel, and some for passing use. */
    unsigned data[4], rows[4], spare[2];
 
-   unsigned detour, done;
+   unsigned detour;
 };
-
-static struct x86_operand
-window_field(const struct access *a, size_t offset)
-{
-   return x86_memory(RCX, a->send->window * sizeof(struct eu_window) + offset);
-}
 
 /* Leaves in RDX what offsets must be below. A read may take `extra` bytes more
  * than it needs, so it keeps that far from the window's end.
@@ -56,9 +50,8 @@ find_window(struct native *n, const struct access *a, unsigned extra)
       extra += a->bytes - 1;
    } else {
       SCALAR(X86_LOAD | X86_WIDE, RCX, THREAD(windows));
-      SCALAR(X86_LOAD | X86_WIDE, RSI,
-             window_field(a, offsetof(struct eu_window, host)));
-      SCALAR(X86_LOAD, RDX, window_field(a, offsetof(struct eu_window, limit)));
+      SCALAR(X86_LOAD | X86_WIDE, RSI, WINDOW(host));
+      SCALAR(X86_LOAD, RDX, WINDOW(limit));
    }
 
    if (extra) {
@@ -72,8 +65,7 @@ find_offsets(struct native *n, const struct access *a,
              const unsigned addresses[2])
 {
    const struct eu_send *send = a->send;
-   struct x86_operand start =
-      window_field(a, offsetof(struct eu_window, start));
+   struct x86_operand start = WINDOW(start);
    unsigned from = addresses[0];
 
    if (!send->message.a64) {
@@ -364,25 +356,8 @@ take_registers(struct native *n, struct access *a, bool write,
    a->spare[1] = native_vector(n);
 }
 
-static void
-emit_detour(struct native *n, const struct access *a,
-            const struct native_cache *before)
-{
-   const enum x86_section section = n->x86.section;
-   const struct native_cache after = n->cache;
-
-   n->x86.section = X86_COLD;
-   x86_place(&n->x86, a->detour);
-   n->cache = *before;
-   native_call_handler(n);
-   n->cache = after;
-   native_restore(n);
-   x86_jump(&n->x86, X86_ALWAYS, a->done);
-   n->x86.section = section;
-}
-
 bool
-native_send(struct native *n)
+native_scattered(struct native *n)
 {
    bool write;
 
@@ -402,7 +377,6 @@ native_send(struct native *n)
    };
 
    a.detour = x86_label(&n->x86);
-   a.done = x86_label(&n->x86);
    native_set_mode(n, EU_OFFSET(mxcsr));
    take_registers(n, &a, write, addresses);
 
@@ -423,11 +397,9 @@ native_send(struct native *n)
       (write ? write_elements : read_elements)(n, &a);
 
    x86_place(&n->x86, moved);
-   SCALAR_IMM(X86_ADD_IMM | X86_WIDE, THREAD(sends), 1);
    for (unsigned i = 0; i < a.channels && !write; i++)
       native_write(n, send->data + i * a.length, a.length, a.data[i]);
 
-   x86_place(&n->x86, a.done);
-   emit_detour(n, &a, &before);
+   native_end_message(n, a.detour, &before);
    return true;
 }
