@@ -12,9 +12,11 @@
 #include <llvm-c/BitWriter.h>
 
 #include "compiler/glsl_types.h"
+#include "nir_serialize.h"
 #include "util/ralloc.h"
 
 #include "cruller/compiler/gen_compile.h"
+#include "cruller/translate/gallium_nir.h"
 #include "cruller/translate/translate.h"
 #include "cruller/util/cruller_debug.h"
 
@@ -132,7 +134,8 @@ flatten_module(struct clc_job *job)
 }
 
 static bool
-generate_code(struct clc_job *job, struct cruller_program *program)
+compile_kernel(struct clc_job *job, struct nir_shader *nir,
+               struct cruller_program *program, unsigned index)
 {
    const unsigned dump = job->request->dump;
    const struct gen_compile_options options = {
@@ -140,8 +143,15 @@ generate_code(struct clc_job *job, struct cruller_program *program)
       .dump = (dump & CRULLER_DUMP_NIR ? GEN_DUMP_NIR : 0) |
               (dump & CRULLER_DUMP_IR ? GEN_DUMP_IR : 0),
    };
-   struct cruller_result *result = job->result;
 
+   return gen_compile(&options, nir, program, &program->kernels[index],
+                      &job->result->log, &job->result->dump);
+}
+
+static bool
+generate_code(struct clc_job *job, struct cruller_program *program)
+{
+   struct cruller_result *result = job->result;
    struct translate_module *module =
       translate_module(job->mem_ctx, job->module, program, &result->log);
    bool compiled = module != NULL;
@@ -150,9 +160,7 @@ generate_code(struct clc_job *job, struct cruller_program *program)
       struct nir_shader *nir = translate_kernel(
          module, i, gen_nir_options(program->target), &result->log);
 
-      compiled =
-         nir && gen_compile(&options, nir, program, &program->kernels[i],
-                            &result->log, &result->dump);
+      compiled = nir && compile_kernel(job, nir, program, i);
       ralloc_free(nir);
    }
 
@@ -194,6 +202,30 @@ build_binary(struct clc_job *job)
    return CRULLER_SUCCESS;
 }
 
+static enum cruller_status
+build_from_nir(struct clc_job *job, const struct cruller_input *input)
+{
+   struct cruller_binary *binary = rzalloc(job->mem_ctx, struct cruller_binary);
+   struct cruller_program *program = rzalloc(binary, struct cruller_program);
+   struct blob_reader reader;
+
+   binary->type = CRULLER_BINARY_EXECUTABLE;
+   binary->program = program;
+   program->target = job->request->target;
+
+   blob_reader_init(&reader, input->data, input->size);
+   nir_shader *nir =
+      nir_deserialize(job->mem_ctx, gen_nir_options(program->target), &reader);
+
+   if (!translate_gallium_nir(nir, program, &job->result->log) ||
+       !compile_kernel(job, nir, program, 0))
+      return CRULLER_BUILD_FAILED;
+
+   ralloc_steal(job->result_ctx, binary);
+   job->result->binary = binary;
+   return CRULLER_SUCCESS;
+}
+
 struct run {
    struct clc_job job;
    enum cruller_status status;
@@ -203,6 +235,12 @@ static void
 run_job(void *data)
 {
    struct run *run = data;
+   const struct cruller_request *request = run->job.request;
+
+   if (request->num_inputs == 1 && request->inputs->kind == CRULLER_INPUT_NIR) {
+      run->status = build_from_nir(&run->job, request->inputs);
+      return;
+   }
 
    create_context(&run->job);
    run->status = build_binary(&run->job);

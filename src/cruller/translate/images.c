@@ -171,23 +171,12 @@ clamp_layer(nir_builder *b, const struct cruller_arg *image, nir_def *layer,
    return nir_fmin(b, layer, nir_u2f32(b, last));
 }
 
-/* The surface's coordinates: floats for the sampler, or else integers. */
-static nir_def *
-coordinates(struct translator *t, const struct request *request,
-            unsigned operand, bool for_sampler)
+nir_def *
+image_coordinates(nir_builder *b, const struct cruller_arg *image,
+                  nir_def **given, bool is_float, bool for_sampler)
 {
-   nir_builder *b = t->b;
-   const struct cruller_arg *image = &t->kernel->args[request->arg];
-   LLVMTypeRef type = operand_type(request->call, operand);
-   bool is_float = has_float_coordinates(request->call, operand);
    bool is_array = shapes[image->image_type].is_array;
    unsigned count = image_num_dimensions(image);
-
-   if (type_width(t, type) != 32 || type_length(type) < count + is_array ||
-       (is_float && !for_sampler))
-      translate_unsupported(t, request->call);
-
-   nir_def **given = translate_operand(t, request->call, operand);
    nir_def *parts[4] = {NULL};
 
    for (unsigned i = 0; i < count + is_array; i++) {
@@ -203,6 +192,25 @@ coordinates(struct translator *t, const struct request *request,
       parts[count++] = nir_imm_float(b, for_sampler ? 0.5f : 0);
    }
    return nir_vec(b, parts, count + is_array);
+}
+
+static nir_def *
+coordinates(struct translator *t, const struct request *request,
+            unsigned operand, bool for_sampler)
+{
+   const struct cruller_arg *image = &t->kernel->args[request->arg];
+   LLVMTypeRef type = operand_type(request->call, operand);
+   bool is_float = has_float_coordinates(request->call, operand);
+   bool is_array = shapes[image->image_type].is_array;
+
+   if (type_width(t, type) != 32 ||
+       type_length(type) < image_num_dimensions(image) + is_array ||
+       (is_float && !for_sampler))
+      translate_unsupported(t, request->call);
+
+   return image_coordinates(t->b, image,
+                            translate_operand(t, request->call, operand),
+                            is_float, for_sampler);
 }
 
 static nir_def *

@@ -24,6 +24,10 @@ nir_def *image_for_each(struct translator *t, LLVMValueRef value,
                         enum cruller_arg_kind kind, translate_case *emit,
                         void *data);
 
+/* The surface's coordinates: floats for the sampler, or else integers. */
+nir_def *image_coordinates(nir_builder *b, const struct cruller_arg *image,
+                           nir_def **given, bool is_float, bool for_sampler);
+
 /* Reads with no sampler, if that is negative. */
 nir_def *image_fetch(nir_builder *b, const struct cruller_arg *image,
                      unsigned binding, int sampler, nir_def *coordinates,

@@ -16,6 +16,7 @@ libcruller_translate = static_library(
     'fast_math.cpp',
     'find_loops.c',
     'floats.c',
+    'gallium_nir.c',
     'generic_memory.c',
     'graph.c',
     'groups.c',

@@ -26,6 +26,11 @@
 
 #define PRINTF_BUFFER_BYTES (1 << 20)
 
+/* No other argument is likely to hold this: as half of a double, and as a
+ * float, it is a NaN that nothing computes.
+ */
+#define FIRST_NAME 0xfff5a700u
+
 static struct cruller_bindings *
 bindings_of(struct pipe_context *context)
 {
@@ -33,7 +38,7 @@ bindings_of(struct pipe_context *context)
 }
 
 /* A relocated buffer has no address yet, so the one that a handle receives is
- * a name: the slot plus one, above the offset that the handle already holds.
+ * a name: FIRST_NAME plus the slot, above the offset that it already holds.
  */
 static void
 set_global_binding(struct pipe_context *context, unsigned first, unsigned count,
@@ -41,24 +46,26 @@ set_global_binding(struct pipe_context *context, unsigned first, unsigned count,
 {
    struct util_dynarray *globals = &bindings_of(context)->globals;
 
-   while (util_dynarray_num_elements(globals, void *) < first + count) {
-      struct pipe_resource **slot =
-         util_dynarray_grow(globals, struct pipe_resource *, 1);
+   while (util_dynarray_num_elements(globals, struct cruller_global) <
+          first + count) {
+      struct cruller_global *slot =
+         util_dynarray_grow(globals, struct cruller_global, 1);
       if (!slot) {
          cruller_context_fail(cruller_context(context), ENOMEM);
          return;
       }
-      *slot = NULL;
+      *slot = (struct cruller_global){NULL};
    }
 
    for (unsigned i = 0; i < count; i++) {
-      struct pipe_resource *resource = resources ? resources[i] : NULL;
+      struct cruller_global *slot =
+         util_dynarray_element(globals, struct cruller_global, first + i);
 
-      pipe_resource_reference(
-         util_dynarray_element(globals, struct pipe_resource *, first + i),
-         resource);
-      if (resource)
-         handles[i][1] = first + i + 1;
+      pipe_resource_reference(&slot->resource, resources ? resources[i] : NULL);
+      if (slot->resource) {
+         handles[i][1] = FIRST_NAME + first + i;
+         memcpy(&slot->name, handles[i], sizeof(slot->name));
+      }
    }
 }
 
@@ -214,9 +221,11 @@ cruller_bindings_init_context(struct pipe_context *context)
 void
 cruller_bindings_finish(struct cruller_bindings *bindings)
 {
-   util_dynarray_foreach(&bindings->globals, struct pipe_resource *, global)
-      pipe_resource_reference(global, NULL);
+   util_dynarray_foreach(&bindings->globals, struct cruller_global, global)
+      pipe_resource_reference(&global->resource, NULL);
    util_dynarray_fini(&bindings->globals);
+   pipe_resource_reference(&bindings->constants.buffer, NULL);
+   free((void *)bindings->constants.user_buffer);
 
    for (unsigned i = 0; i < ARRAY_SIZE(bindings->sampled); i++)
       pipe_resource_reference(&bindings->sampled[i].resource, NULL);
@@ -248,17 +257,18 @@ read_qword(struct reader *reader)
    return value;
 }
 
-static union cruller_launch_arg
-buffer_arg(const struct cruller_bindings *bindings, uint64_t name)
+union cruller_launch_arg
+cruller_bound_buffer(const struct cruller_bindings *bindings, uint64_t name)
 {
-   const uint32_t slot = (name >> 32) - 1, offset = name;
+   const struct cruller_global *globals = bindings->globals.data;
+   const uint32_t slot = (name >> 32) - FIRST_NAME, offset = name;
 
-   if (slot >= util_dynarray_num_elements(&bindings->globals, void *))
+   if (slot >= util_dynarray_num_elements(&bindings->globals,
+                                          struct cruller_global) ||
+       !globals[slot].resource || globals[slot].name != name)
       return (union cruller_launch_arg){.buffer.resource = NULL};
 
-   struct pipe_resource *resource =
-      *util_dynarray_element(&bindings->globals, struct pipe_resource *, slot);
-
+   struct pipe_resource *resource = globals[slot].resource;
    return (union cruller_launch_arg){
       .buffer = {resource, offset, cruller_resource(resource)->size - offset},
    };
@@ -291,7 +301,7 @@ read_arguments(const struct cruller_bindings *bindings,
          break;
       case CRULLER_ARG_GLOBAL:
       case CRULLER_ARG_CONSTANT:
-         values[i] = buffer_arg(bindings, read_qword(reader));
+         values[i] = cruller_bound_buffer(bindings, read_qword(reader));
          break;
       case CRULLER_ARG_LOCAL: {
          /* Only offsets are given: each reaches to the next. */

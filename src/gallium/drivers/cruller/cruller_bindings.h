@@ -4,7 +4,7 @@
  */
 
 /*
- * Gallium's bound state, which is how Clover passes arguments.
+ * Gallium's bound state, which is how Clover and Rusticl pass arguments.
  */
 
 #pragma once
@@ -15,9 +15,19 @@
 struct cruller_context;
 struct cruller_shader;
 
+struct cruller_global {
+   struct pipe_resource *resource;
+
+   /* What its handle received, in place of an address. */
+   uint64_t name;
+};
+
 struct cruller_bindings {
-   /* Of struct pipe_resource pointers. */
+   /* Of struct cruller_global. */
    struct util_dynarray globals;
+
+   /* Slot zero. Its user_buffer is our own copy. */
+   struct pipe_constant_buffer constants;
 
    struct cruller_image_view sampled[CRULLER_MAX_SAMPLED_IMAGES];
    struct cruller_image_view storage[CRULLER_MAX_STORAGE_IMAGES];
@@ -28,6 +38,10 @@ struct cruller_bindings {
 
 void cruller_bindings_init_context(struct pipe_context *context);
 void cruller_bindings_finish(struct cruller_bindings *bindings);
+
+/* Its resource is NULL unless set_global_binding() gave out this very name. */
+union cruller_launch_arg
+cruller_bound_buffer(const struct cruller_bindings *bindings, uint64_t name);
 
 /* Takes the arguments from the grid's input and from the bound state. If the
  * kernel prints, it waits, and writes the text to stdout.

@@ -13,6 +13,7 @@
 
 #include "cruller_commands.h"
 #include "cruller_launch.h"
+#include "cruller_nir.h"
 #include "cruller_resource.h"
 #include "cruller_shader.h"
 #include "util/os_time.h"
@@ -80,8 +81,10 @@ launch_grid(struct pipe_context *base, const struct pipe_grid_info *grid)
 
    if (!shader || grid->pc >= shader->program->num_kernels || grid->indirect)
       cruller_context_fail(context, EINVAL);
-   else if (shader->from_bitcode)
+   else if (shader->origin == CRULLER_FROM_BITCODE)
       cruller_launch_with_bindings(context, shader, grid);
+   else if (shader->origin == CRULLER_FROM_NIR)
+      cruller_nir_launch(context, shader, grid);
    else
       cruller_launch(context, shader, grid, grid->input);
 }
@@ -225,6 +228,7 @@ cruller_context_create(struct pipe_screen *screen, void *private_data,
    base->end_query = end_query;
    base->get_query_result = get_query_result;
    cruller_bindings_init_context(base);
+   cruller_nir_init_context(base);
    cruller_resource_init_context(base);
    cruller_shader_init_context(base);
    return base;

@@ -20,6 +20,7 @@
 #include "cruller_blit.h"
 #include "cruller_commands.h"
 #include "cruller_context.h"
+#include "cruller_nir.h"
 #include "cruller_resource.h"
 #include "cruller_shader.h"
 #include "cruller_surface.h"
@@ -78,7 +79,7 @@ get_shader_param(struct pipe_screen *base, enum pipe_shader_type stage,
 
    switch (cap) {
    case PIPE_SHADER_CAP_SUPPORTED_IRS:
-      return 1 << PIPE_SHADER_IR_NATIVE;
+      return 1 << PIPE_SHADER_IR_NATIVE | 1 << PIPE_SHADER_IR_NIR;
    case PIPE_SHADER_CAP_MAX_SAMPLER_VIEWS:
       return CRULLER_MAX_SAMPLED_IMAGES;
    case PIPE_SHADER_CAP_MAX_SHADER_IMAGES:
@@ -432,6 +433,7 @@ cruller_drm_screen_create(int fd, const struct pipe_screen_config *config)
    base->fence_finish = fence_finish;
    base->context_create = cruller_context_create;
    base->is_format_supported = cruller_is_format_supported;
+   cruller_nir_init_screen(base);
    cruller_resource_init_screen(base);
    cruller_shader_init_screen(base);
    cruller_sharing_init_screen(base);

@@ -4,13 +4,14 @@
  */
 
 /*
- * Makes compute states, from a program object or by compiling bitcode.
+ * Makes compute states, from a program object or by compiling an IR.
  */
 
 #include "cruller_shader.h"
 
 #include "cruller/note.h"
 #include "cruller_context.h"
+#include "cruller_nir.h"
 #include "cruller_program.h"
 #include "util/ralloc.h"
 #include "util/u_debug.h"
@@ -170,30 +171,24 @@ get_disk_cache(struct cruller_screen *screen)
    return cache;
 }
 
-/* The log, if there is one, is the caller's to free(). */
-static struct cruller_shader *
-compile_bitcode(struct cruller_screen *screen,
-                const struct pipe_binary_program_header *bitcode, char **log)
+struct cruller_shader *
+cruller_shader_compile(struct cruller_screen *screen,
+                       const struct cruller_input *input, char **log)
 {
    uint8_t hash[SHA1_DIGEST_LENGTH];
 
    *log = NULL;
-   _mesa_sha1_compute(bitcode->blob, bitcode->num_bytes, hash);
+   _mesa_sha1_compute(input->data, input->size, hash);
 
    struct cruller_shader *shader = find_recent(screen, hash);
    void *mem_ctx = shader ? NULL : ralloc_context(NULL);
    if (!mem_ctx)
       return shader;
 
-   const struct cruller_input input = {
-      .kind = CRULLER_INPUT_BITCODE,
-      .data = bitcode->blob,
-      .size = bitcode->num_bytes,
-   };
    const struct cruller_request request = {
       .target = screen->info.target,
       .type = CRULLER_BINARY_EXECUTABLE,
-      .inputs = &input,
+      .inputs = input,
       .num_inputs = 1,
    };
    struct cruller_result result;
@@ -204,7 +199,8 @@ compile_bitcode(struct cruller_screen *screen,
 
    if (shader) {
       ralloc_steal(shader, result.binary->program);
-      shader->from_bitcode = true;
+      shader->origin = input->kind == CRULLER_INPUT_NIR ? CRULLER_FROM_NIR
+                                                        : CRULLER_FROM_BITCODE;
       memcpy(shader->hash, hash, sizeof(hash));
       add_recent(screen, shader);
    }
@@ -215,6 +211,16 @@ compile_bitcode(struct cruller_screen *screen,
    return shader;
 }
 
+static struct cruller_shader *
+compile_bitcode(struct cruller_screen *screen,
+                const struct pipe_binary_program_header *bitcode, char **log)
+{
+   const struct cruller_input input = {CRULLER_INPUT_BITCODE, NULL,
+                                       bitcode->blob, bitcode->num_bytes};
+
+   return cruller_shader_compile(screen, &input, log);
+}
+
 static void *
 create_compute_state(struct pipe_context *context,
                      const struct pipe_compute_state *state)
@@ -222,6 +228,8 @@ create_compute_state(struct pipe_context *context,
    struct cruller_screen *screen = cruller_screen(context->screen);
    const struct pipe_binary_program_header *header = state->prog;
 
+   if (state->ir_type == PIPE_SHADER_IR_NIR)
+      return cruller_nir_create(context, (struct nir_shader *)state->prog);
    if (state->ir_type != PIPE_SHADER_IR_NATIVE)
       return NULL;
 

@@ -9,6 +9,7 @@
 
 #pragma once
 
+#include "cruller/compiler.h"
 #include "cruller_screen.h"
 #include "util/mesa-sha1.h"
 
@@ -20,8 +21,12 @@ struct cruller_shader {
    struct cruller_bo *code, *constants;
    uint32_t *kernel_offsets;
 
-   /* It came from Clover, as bitcode with this hash. */
-   bool from_bitcode;
+   /* The last two were compiled here, from an input with this hash. */
+   enum {
+      CRULLER_FROM_PROGRAM,
+      CRULLER_FROM_BITCODE,
+      CRULLER_FROM_NIR,
+   } origin;
    uint8_t hash[SHA1_DIGEST_LENGTH];
 };
 
@@ -29,6 +34,12 @@ struct cruller_shader {
 struct cruller_shader *
 cruller_shader_create(struct cruller_screen *screen,
                       const struct cruller_program *program);
+
+/* Of Clover's bitcode or of NIR. The log, if any, is the caller's to free(). */
+struct cruller_shader *cruller_shader_compile(struct cruller_screen *screen,
+                                              const struct cruller_input *input,
+                                              char **log);
+
 void cruller_shader_unref(struct cruller_shader *shader);
 
 /* The high dword of a pointer to a relocated buffer. Gen7's messages never see

@@ -21,6 +21,7 @@ libcruller = static_library(
     'cruller_context.c',
     'cruller_input.c',
     'cruller_launch.c',
+    'cruller_nir.c',
     'cruller_resource.c',
     'cruller_screen.c',
     'cruller_shader.c',
@@ -30,7 +31,7 @@ libcruller = static_library(
   c_args : [no_override_init_args, '-DCL_TARGET_OPENCL_VERSION=300'],
   link_with : [cruller_command_libs, libisl, libgallium],
   dependencies : [
-    idep_cruller_isa, idep_cruller_program, idep_cruller_winsys,
+    idep_cruller_isa, idep_cruller_program, idep_cruller_winsys, idep_nir,
   ],
   gnu_symbol_visibility : 'hidden',
 )

@@ -8,6 +8,13 @@ foreach name : ['test_faults', 'test_probe', 'test_sharing', 'test_transfers']
   }
 endforeach
 
+# The spirv stage of tests/stages.py makes its input, and runs it.
+executable(
+  'test_nir',
+  'test_nir.c',
+  dependencies : [idep_cruller_client, idep_vtn],
+)
+
 foreach name : ['dispatches', 'test_events']
   cruller_driver_tests += {
     name : executable(
