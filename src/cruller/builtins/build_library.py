@@ -20,7 +20,7 @@ from pathlib import Path
 FROM_LIBCLC = {
     "fd": """
         acos acosh acospi asin asinh asinpi atan atan2:TT atan2pi:TT atanh atanpi
-        cbrt cosh cospi expm1 hypot:TT lgamma lgamma_r:TPi log1p sinh sinpi tanh tanpi
+        cbrt cosh cospi expm1 lgamma lgamma_r:TPi log1p sinh sinpi tanh tanpi
     """,
     "d": """
         cos erf erfc exp exp10 exp2 log log10 log2 pow:TT pown:Ti powr:TT rootn:Ti

@@ -46,6 +46,19 @@ cross(T4 p, T4 q)
    return (T4)(cross(p.xyz, q.xyz), 0);
 }
 
+/* Scaled by the larger one's power of two, which must have a normal inverse. */
+BUILTIN T
+hypot(T x, T y)
+{
+   const T larger = max(fabs(x), fabs(y));
+   const uint one = 1u << EXPONENT_SHIFT, twice_bias = 2 * EXPONENT_BIAS * one;
+   const uint power = clamp(top_word(larger) & EXPONENT_MASK, one, twice_bias - one);
+   const T inverse = with_top_word((T)0, twice_bias - power);
+   const T root = sqrt(dot((T2)(x, y) * inverse, (T2)(x, y) * inverse));
+
+   return larger == INFINITY ? larger : root * with_top_word((T)0, power);
+}
+
 /* A power of two that keeps the sum of squares from overflow and underflow,
  * or its inverse.
  */
