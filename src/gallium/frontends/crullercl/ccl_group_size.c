@@ -22,6 +22,10 @@
 /* The share of busy lanes is counted in eighths. */
 #define FULL 8
 
+/* The fewest that any GPU has. Until they are all taken, idle lanes are free.
+ */
+#define THREADS_A_SUBSLICE 32
+
 static unsigned
 occupancy(unsigned size, unsigned simd_width)
 {
@@ -82,7 +86,8 @@ ccl_choose_group_size(struct ccl_group_limits limits, const uint32_t global[3],
    choose_uniform(global, limit, limits.simd_width, local);
 
    unsigned total = local[0] * local[1] * local[2];
-   if (limits.uniform || occupancy(total, limits.simd_width) >= FULL - 1)
+   if (limits.uniform || occupancy(total, limits.simd_width) >= FULL - 1 ||
+       items / total <= limits.min_groups * THREADS_A_SUBSLICE)
       return;
 
    bool is_flat = global[1] == 1 && global[2] == 1;

@@ -41,7 +41,7 @@ check_random(uint64_t *seed)
 
    unsigned total = local[0] * local[1] * local[2];
    CHECK(total <= limits.max_size);
-   if (!limits.uniform && global[0] >= limits.max_size)
+   if (!limits.uniform && global[0] >= limits.max_size * limits.min_groups * 32)
       CHECK(total * 8 >= align(total, limits.simd_width) * 7);
 }
 
