@@ -140,6 +140,7 @@ void clc_promote_variables(LLVMValueRef function);
 void clc_tidy(struct clc_job *job, LLVMValueRef function);
 
 void clc_optimise(struct clc_job *job);
+void clc_restore_sums(LLVMValueRef kernel);
 
 #ifdef __cplusplus
 }

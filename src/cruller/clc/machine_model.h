@@ -62,6 +62,42 @@ class gen_costs : public llvm::TargetTransformInfoImplCRTPBase<gen_costs> {
       preferences.Threshold =
          indexes_private_array(*loop) ? freeing_threshold : plain_threshold;
       preferences.MaxIterationsCountToAnalyze = 0;
+
+      preferences.Runtime = preferences.Partial = waits_for_loads(*loop);
+      preferences.PartialThreshold = overlapping_threshold;
+      preferences.DefaultUnrollRuntimeCount = overlapped_turns;
+      if (preferences.Partial)
+         preferences.MaxCount = overlapped_turns;
+   }
+
+   /* Whether the loads of several turns could be on their way together: no
+    * branch lies between them, and no store that might change what they read.
+    */
+   static bool waits_for_loads(const llvm::Loop &loop)
+   {
+      using namespace llvm;
+
+      constexpr unsigned images = 1u << 31;
+      unsigned read = 0, written = 0;
+
+      if (loop.getNumBlocks() > 1)
+         return false;
+
+      for (const Instruction &instruction : *loop.getHeader()) {
+         if (const auto *load = dyn_cast<LoadInst>(&instruction)) {
+            (load->isSimple() ? read : written) |=
+               1u << load->getPointerAddressSpace() % 31;
+         } else if (const auto *store = dyn_cast<StoreInst>(&instruction)) {
+            written |= 1u << store->getPointerAddressSpace() % 31;
+         } else if (instruction.mayHaveSideEffects()) {
+            return false;
+         } else if (const auto *call = dyn_cast<CallInst>(&instruction)) {
+            if (call->getCalledOperand()->getName().contains("read_image"))
+               read |= images;
+         }
+      }
+
+      return read && !(read & written);
    }
 
  private:
@@ -70,6 +106,11 @@ class gen_costs : public llvm::TargetTransformInfoImplCRTPBase<gen_costs> {
     */
    static constexpr unsigned plain_threshold = 320;
    static constexpr unsigned freeing_threshold = 4096;
+
+   /* The same, of a loop that is unrolled by some turns to overlap its loads.
+    */
+   static constexpr unsigned overlapping_threshold = 200;
+   static constexpr unsigned overlapped_turns = 4;
 
    /* A larger array would not fit in registers anyway. */
    static constexpr unsigned max_array_bytes = 512;

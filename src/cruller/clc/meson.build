@@ -25,6 +25,7 @@ libcruller_clc = static_library(
     'library.cpp',
     'link.c',
     'lower_arithmetic.c',
+    'offsets.cpp',
     'optimise.cpp',
     'options.c',
     'promote_variables.cpp',

@@ -178,12 +178,19 @@ simplify(pass_runner &passes, Function &kernel)
    passes.run(kernel, EarlyCSEPass());
    passes.run(kernel, simplify_cfg());
    passes.run(kernel, InstCombinePass(1));
+
+   /* An array's indices may have turned out constant only now. */
+   if (isa<AllocaInst>(kernel.getEntryBlock().front()) &&
+       passes.run(kernel, SROAPass()))
+      passes.run(kernel, InstCombinePass(1));
 }
+
+/* Of cost_of_reshaping(). */
+constexpr uint64_t rotation_budget = 300000, unrolling_budget = 2000000;
 
 void
 reshape_loops(pass_runner &passes, Function &kernel)
 {
-   constexpr uint64_t rotation_budget = 300000, unrolling_budget = 2000000;
    const uint64_t cost = passes.cost_of_reshaping(kernel);
 
    if (cost <= rotation_budget)
@@ -192,9 +199,21 @@ reshape_loops(pass_runner &passes, Function &kernel)
       return;
 
    const unsigned before = kernel.getInstructionCount();
-   passes.run(kernel, LoopUnrollPass(LoopUnrollOptions().setPeeling(false)));
+   passes.run(
+      kernel,
+      LoopUnrollPass(
+         LoopUnrollOptions().setPeeling(false).setPartial(false).setRuntime(
+            false)));
    if (kernel.getInstructionCount() != before)
       simplify(passes, kernel);
+}
+
+/* Only now that the invariants are out are the loops' sizes known. */
+void
+overlap_loads(pass_runner &passes, Function &kernel)
+{
+   if (passes.cost_of_reshaping(kernel) <= rotation_budget)
+      passes.run(kernel, LoopUnrollPass(LoopUnrollOptions().setPeeling(false)));
 }
 
 void
@@ -222,11 +241,13 @@ optimise_kernel(clc_job *job, pass_runner &passes, Function &kernel)
    if (passes.has_loops(kernel)) {
       passes.run(kernel,
                  createFunctionToLoopPassAdaptor(hoist_invariants(), true));
+      overlap_loads(passes, kernel);
    }
 
    passes.run(kernel, EarlyCSEPass(true));
    passes.run(kernel, simplify_cfg());
    passes.run(kernel, ADCEPass());
+   clc_restore_sums(wrap(&kernel));
 }
 
 } // namespace
