@@ -11,6 +11,9 @@
  * matters, and their lives follow logical edges. An unmasked write reaches the
  * lanes that wait elsewhere too, so those lives follow physical edges as well.
  *
+ * A loop's phi keeps its place through the whole loop, even while its value is
+ * dead. So the result that ends that value's life, its heir, goes there too.
+ *
  * A payload's copies merge a value into a part of a larger one, so that it is
  * computed in place.
  */
@@ -35,11 +38,15 @@ struct node {
    /* The first write and the last access. */
    uint32_t first, last;
    const struct gen_block *block;
-   bool unmasked;
+   bool unmasked, is_copied;
 
-   /* Only values that a phi's copy names have segments. */
+   /* Only heirs, and values that a phi's copy names, have segments. */
    bool in_phi;
    struct util_dynarray segments;
+};
+
+struct heir {
+   uint32_t from, to;
 };
 
 struct coalesce {
@@ -98,6 +105,9 @@ number_instrs(struct coalesce *c)
             }
          }
 
+         if (instr->is_copy && instr->src[0].file == GEN_FILE_VALUE)
+            c->nodes[instr->src[0].value].is_copied = true;
+
          if (is_phi_copy(c->shader, instr)) {
             c->nodes[instr->dst.value].in_phi = true;
             c->nodes[instr->src[0].value].in_phi = true;
@@ -109,6 +119,31 @@ number_instrs(struct coalesce *c)
       c->blocks[block->index].last = point + 1;
       point += 2;
    }
+}
+
+/* The source whose place an instruction's result could take, or NULL. */
+static const struct gen_ref *
+inherited_source(const struct coalesce *c, const struct gen_block *block,
+                 struct gen_instr *instr, uint32_t point)
+{
+   const struct gen_construct *loop = gen_innermost_loop(block->construct);
+
+   if (!loop || instr->is_copy || instr->no_mask || gen_is_send(instr) ||
+       !is_whole(c->shader, instr, &instr->dst))
+      return NULL;
+
+   gen_foreach_src(instr, ref) {
+      if (!is_whole(c->shader, instr, ref))
+         continue;
+
+      const struct node *node = &c->nodes[ref->value];
+
+      if (node->in_phi && node->last == point &&
+          gen_innermost_loop(node->block->construct) == loop)
+         return ref;
+   }
+
+   return NULL;
 }
 
 static void
@@ -312,11 +347,11 @@ find_root(const struct coalesce *c, unsigned value, unsigned *offset)
 }
 
 static void
-merge_phi_copy(struct coalesce *c, const struct gen_instr *copy)
+merge_whole(struct coalesce *c, unsigned a, unsigned b)
 {
    unsigned offset = 0;
-   struct node *few = &c->nodes[find_root(c, copy->src[0].value, &offset)];
-   struct node *many = &c->nodes[find_root(c, copy->dst.value, &offset)];
+   struct node *few = &c->nodes[find_root(c, a, &offset)];
+   struct node *many = &c->nodes[find_root(c, b, &offset)];
 
    if (few->segments.size > many->segments.size) {
       struct node *larger = few;
@@ -365,9 +400,33 @@ merge_copies(struct coalesce *c, bool in_loops)
 
       gen_foreach_instr(block, instr) {
          if (is_phi_copy(c->shader, instr))
-            merge_phi_copy(c, instr);
+            merge_whole(c, instr->src[0].value, instr->dst.value);
          else if (instr->is_copy)
             merge_part(c, block, instr, point);
+
+         point += 2;
+      }
+   }
+}
+
+/* One that goes into a payload is better computed there. */
+static void
+find_heirs(struct coalesce *c, struct util_dynarray *pairs)
+{
+   gen_foreach_block(c->shader, block) {
+      uint32_t point = c->blocks[block->index].first;
+
+      gen_foreach_instr(block, instr) {
+         const struct gen_ref *source =
+            inherited_source(c, block, instr, point);
+
+         if (source && !c->nodes[instr->dst.value].in_phi &&
+             !c->nodes[instr->dst.value].is_copied) {
+            c->nodes[instr->dst.value].in_phi = true;
+            util_dynarray_append(
+               pairs, struct heir,
+               ((struct heir){source->value, instr->dst.value}));
+         }
 
          point += 2;
       }
@@ -407,9 +466,12 @@ gen_coalesce(struct gen_shader *shader)
       .blocks = ralloc_array(mem_ctx, struct segment, shader->num_blocks),
       .live_out = rzalloc_array(mem_ctx, uint32_t, shader->num_blocks),
    };
+   struct util_dynarray heirs;
 
    util_dynarray_init(&c.worklist, mem_ctx);
+   util_dynarray_init(&heirs, mem_ctx);
    number_instrs(&c);
+   find_heirs(&c, &heirs);
 
    gen_foreach_block(shader, block)
       add_local_segments(&c, block);
@@ -428,6 +490,10 @@ gen_coalesce(struct gen_shader *shader)
    /* Copies in loops cost the most, so they choose first. */
    merge_copies(&c, true);
    merge_copies(&c, false);
+
+   util_dynarray_foreach(&heirs, struct heir, heir)
+      merge_whole(&c, heir->from, heir->to);
+
    rename_values(&c);
 
    ralloc_free(mem_ctx);

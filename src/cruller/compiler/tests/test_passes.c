@@ -185,6 +185,22 @@ test_coalesce(void)
                         "else;mov (16|M0) %3<4>:d %0<0>:d;end_if;"),
             1);
 
+   /* What lies between a phi and its next value needs no place of its own. */
+   struct gen_shader *shader =
+      ir_parse(90, false,
+               LOAD_0 "copy (16|M0) %100<4>:ud %0<4>:ud;loop;"
+                      "copy (16|M0) %1<4>:ud %100<4>:ud;"
+                      "add (16|M0) %3<4>:d %1<4>:d 0x1:d;"
+                      "shl (16|M0) %2<4>:d %3<4>:d 0x1:d;" LEAVE
+                      "copy (16|M0) %100<4>:ud %2<4>:ud;end_loop;");
+
+   gen_coalesce(shader);
+   gen_foreach_instr(&shader->blocks[1], instr) {
+      if (instr->op == ISA_OP_ADD || instr->op == ISA_OP_SHL)
+         CHECK_EQ(instr->dst.value, instr->src[0].value);
+   }
+   ralloc_free(shader);
+
    /* A value can be computed in one part of a payload, but not in two. */
    CHECK_PASS(
       gen_coalesce, 75,
