@@ -78,6 +78,10 @@ select_ir(nir_shader *nir, const struct gen_nir_context *context,
       GEN_PASS(shader, gen_opt_pieces);
 
    GEN_PASS(shader, gen_legalize);
+
+   if (!CRULLER_DEBUG(NOOPT))
+      GEN_PASS(shader, gen_banks_separate);
+
    GEN_PASS(shader, gen_coalesce);
    return shader;
 }

@@ -353,8 +353,6 @@ gen_nir_prepare(nir_shader *nir, const struct gen_nir_context *context,
 
    NIR_PASS(_, nir, gen_nir_lower_local_atomics, context->kernel);
    NIR_PASS(_, nir, gen_nir_lower_memory, context, optimize);
-   if (optimize)
-      NIR_PASS(_, nir, gen_nir_regroup_addresses);
    NIR_PASS(_, nir, nir_opt_idiv_const, 8);
    NIR_PASS(_, nir, nir_lower_fp16_casts, nir_lower_fp16_split_fp64);
    scalarize(nir);
@@ -367,6 +365,10 @@ gen_nir_prepare(nir_shader *nir, const struct gen_nir_context *context,
       simplify(nir);
    } while (lower_sizes(nir, false));
 
+   /* Any sooner, and the algebraic rules would undo it. */
+   if (optimize)
+      NIR_PASS(_, nir, gen_nir_regroup_addresses);
+
    NIR_PASS(_, nir, nir_opt_algebraic_late);
    lower_sizes(nir, true);
    NIR_PASS(_, nir, gen_nir_narrow_multiplies);
@@ -376,4 +378,7 @@ gen_nir_prepare(nir_shader *nir, const struct gen_nir_context *context,
    NIR_PASS(_, nir, nir_opt_sink, cheap);
    NIR_PASS(_, nir, nir_opt_move, cheap);
    analyze(nir);
+
+   if (optimize)
+      gen_nir_order(nir, context->isa);
 }

@@ -75,3 +75,6 @@ bool gen_nir_lower_local_atomics(nir_shader *nir,
 bool gen_nir_regroup_addresses(nir_shader *nir);
 bool gen_nir_narrow_int64(nir_shader *nir);
 bool gen_nir_narrow_multiplies(nir_shader *nir);
+
+/* Needs divergence, and keeps it. */
+void gen_nir_order(nir_shader *nir, const struct isa_info *isa);

@@ -13,6 +13,7 @@ void gen_opt_propagate(struct gen_shader *shader);
 void gen_opt_dead_code(struct gen_shader *shader);
 void gen_opt_pieces(struct gen_shader *shader);
 void gen_legalize(struct gen_shader *shader);
+void gen_banks_separate(struct gen_shader *shader);
 void gen_coalesce(struct gen_shader *shader);
 /* Takes the kernel at SIMD16. */
 unsigned gen_choose_width(struct gen_shader *shader, unsigned widest);

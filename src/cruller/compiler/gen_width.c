@@ -15,6 +15,16 @@
 /* Left for the scheduler, and for the gaps between values. */
 #define SPARE_BYTES_SIMD32 (12 * GEN_REG)
 
+/* What the scheduler can take off the pressure, or is cheaper to spill than to
+ * halve the lanes for.
+ */
+#define EXCESS_BYTES_SIMD16 (6 * GEN_REG)
+
+/* Under nested divergent branches. More, and idle halves cost what SIMD32
+ * gains.
+ */
+#define MAX_SPARSE_INSTRS 600
+
 /* What an EU's other threads compute while one waits for a load. */
 #define OPERATIONS_A_LOAD 12
 
@@ -50,27 +60,46 @@ doubled_pressure(struct gen_shader *shader)
    return most;
 }
 
-/* Lanes idle in a divergent loop until the last is done. That is a loss only if
- * the loop keeps the EU busy, and does not wait for memory.
+static bool
+is_sparse(const struct gen_construct *construct)
+{
+   unsigned branches = 0;
+
+   /* The outermost is most often a test of bounds, which few lanes fail. */
+   for (; construct && branches < 2; construct = construct->parent)
+      branches += construct->divergent && !construct->is_loop;
+
+   return branches == 2;
+}
+
+/* Lanes idle in a divergent loop until the last is done. That is a loss if the
+ * loop keeps the EU busy and does not wait for memory, or if its lanes contend
+ * for an atomic.
  */
 static bool
-computes_in_divergent_loop(struct gen_shader *shader)
+leaves_lanes_idle(struct gen_shader *shader)
 {
+   unsigned sparse = 0;
    int balance = 0;
 
    gen_foreach_block(shader, block) {
       const struct gen_construct *loop = gen_innermost_loop(block->construct);
 
+      if (is_sparse(block->construct))
+         sparse += list_length(&block->instrs);
       if (!loop || !loop->divergent)
          continue;
 
       gen_foreach_instr(block, instr) {
+         if (instr->message.op == ISA_MSG_ATOMIC &&
+             instr->message.atomic == ISA_ATOMIC_CMPWR)
+            return true;
          if (!gen_is_marker(instr))
             balance += gen_is_send(instr) ? -OPERATIONS_A_LOAD : 1;
       }
    }
 
-   return balance > 0;
+   return balance > 0 || sparse > MAX_SPARSE_INSTRS;
 }
 
 unsigned
@@ -80,12 +109,12 @@ gen_choose_width(struct gen_shader *shader, unsigned widest)
 
    gen_compute_intervals(shader);
 
-   if (shader->max_pressure > room)
+   if (shader->max_pressure > room + EXCESS_BYTES_SIMD16)
       return 8;
 
    return widest == 32 &&
                 doubled_pressure(shader) + SPARE_BYTES_SIMD32 <= room &&
-                !computes_in_divergent_loop(shader)
+                !leaves_lanes_idle(shader)
              ? 32
              : 16;
 }
