@@ -146,8 +146,12 @@ is_worth_opening(const struct sum *sum, const struct term *term)
    if (!value.def->divergent || has_constant)
       return has_constant;
 
-   return op == nir_op_iadd ||
-          (!term->scale.def && x.def->divergent != y.def->divergent);
+   if (op == nir_op_imul)
+      return !term->scale.def && x.def->divergent != y.def->divergent;
+
+   /* A sum such as a global ID is computed anyway. */
+   return sum->loop || list_is_singular(&value.def->uses) ||
+          (x.def->divergent && y.def->divergent);
 }
 
 static bool

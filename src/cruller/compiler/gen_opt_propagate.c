@@ -5,8 +5,8 @@
 
 /*
  * Folds moves into their users, which read the move's source instead: negation
- * and absolute value become modifiers, and an integer's extension becomes the
- * operand's type.
+ * and absolute value become modifiers, an integer's extension becomes the
+ * operand's type, and a part of an extended integer is read where it came from.
  */
 
 #include "gen_builder.h"
@@ -52,7 +52,7 @@ is_modular(const struct gen_instr *user, const struct gen_ref *use)
 {
    return !user->saturate &&
           gen_type_bytes(user->dst) <= gen_type_bytes(*use) &&
-          (is_logic(user) || user->op == ISA_OP_SHL ||
+          (is_logic(user) || user->op == ISA_OP_SHL || user->op == ISA_OP_MUL ||
            (user->op == ISA_OP_ADD && !user->condition));
 }
 
@@ -81,6 +81,13 @@ fold_extension(const struct isa_info *isa, const struct gen_instr *user,
          return false;
       break;
 
+   case ISA_OP_MUL:
+      /* A dword can only be the first factor. */
+      if (gen_type_bytes(user->dst) != 4 || user->dst.file != GEN_FILE_VALUE ||
+          (use == user->src && gen_type_bytes(other) > 2))
+         return false;
+      break;
+
    case ISA_OP_ADD:
    case ISA_OP_AND:
    case ISA_OP_OR:
@@ -102,14 +109,46 @@ fold_extension(const struct isa_info *isa, const struct gen_instr *user,
    return true;
 }
 
+/* For a use that is narrower than the extension that it reads. */
+static bool
+fold_part(const struct isa_info *isa, const struct gen_instr *user,
+          struct gen_ref *use, const struct gen_instr *def)
+{
+   const struct gen_ref source = def->src[0];
+   const unsigned bytes = gen_type_bytes(*use);
+
+   if (def->op != ISA_OP_MOV || gen_is_float(source) ||
+       gen_is_float(def->dst) || gen_has_modifiers(source) ||
+       gen_type_bytes(source) > 2 || source.stride > 4)
+      return false;
+
+   if (use->offset + bytes > gen_type_bytes(source)) {
+      return !use->offset && user->op == ISA_OP_MUL && !gen_is_float(*use) &&
+             source.type == ISA_TYPE_UB &&
+             fold_extension(isa, user, use, source);
+   }
+
+   struct gen_ref part = gen_part(source, use->type, use->offset / bytes);
+
+   part.negate = use->negate;
+   part.abs = use->abs;
+   *use = part;
+   return true;
+}
+
 static bool
 fold(const struct isa_info *isa, const struct gen_instr *user,
      struct gen_ref *use, const struct gen_instr *def)
 {
    const struct gen_ref source = def->src[0];
 
-   if (use->offset || use->stride != def->dst.stride ||
-       gen_type_bytes(*use) != gen_type_bytes(def->dst) ||
+   if (use->stride != def->dst.stride)
+      return false;
+
+   if (gen_type_bytes(*use) < gen_type_bytes(def->dst))
+      return fold_part(isa, user, use, def);
+
+   if (use->offset || gen_type_bytes(*use) != gen_type_bytes(def->dst) ||
        gen_is_float(*use) != gen_is_float(def->dst) ||
        gen_is_float(source) != gen_is_float(def->dst))
       return false;
@@ -160,7 +199,10 @@ gen_opt_propagate(struct gen_shader *shader)
          if (gen_is_marker(instr) || gen_is_send(instr))
             continue;
 
-         gen_foreach_src(instr, use) {
+         /* The second factor first: it decides what the first may be. */
+         for (unsigned i = ARRAY_SIZE(instr->src); i-- > 0;) {
+            struct gen_ref *use = &instr->src[i];
+
             if (use->file == GEN_FILE_VALUE && moves[use->value])
                fold(shader->isa, instr, use, moves[use->value]);
          }

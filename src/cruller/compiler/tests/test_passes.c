@@ -40,6 +40,12 @@ test_propagate(void)
                      "add (16|M0) %2<4>:d %1<4>:d %0<4>:d;" STORE_2,
               LOAD_0 "add (16|M0) %2<4>:d %0<4>:w %0<4>:d;" STORE_2);
 
+   CHECK_PASS(propagate, 90,
+              LOAD_0 "mov (16|M0) %1<4>:ud %0+2<4>:uw;"
+                     "mov (16|M0) %3<4>:ud %1+1<4>:ub;"
+                     "mul (16|M0) %2<4>:d %3<4>:ud 0x3:uw;" STORE_2,
+              LOAD_0 "mul (16|M0) %2<4>:d %0+3<4>:ub 0x3:uw;" STORE_2);
+
    /* An unsigned comparison needs the sign's copies. */
    CHECK_UNCHANGED(propagate, 90,
                    LOAD_0
