@@ -92,6 +92,11 @@ LLVMModuleRef clc_compile_source(struct clc_job *job,
 /* Makes job->module of all the inputs. */
 enum cruller_status clc_link_inputs(struct clc_job *job);
 
+/* Renames the program's own functions that have a name of the library's, so
+ * that they do not stand in for it within other builtins.
+ */
+void clc_library_reserve_names(struct clc_job *job);
+
 /* Declares a function of the library in job->module. NULL if it has none of
  * that name.
  */
@@ -135,6 +140,9 @@ bool clc_may_approximate(LLVMValueRef instruction);
 unsigned clc_significant_bits(LLVMModuleRef module, LLVMValueRef value);
 
 void clc_promote_variables(LLVMValueRef function);
+
+/* Says whether it did any. Their cases stay behind, unreachable. */
+bool clc_flatten_switches(LLVMValueRef function);
 
 /* The cheap clean-up that is worth doing before functions are copied. */
 void clc_tidy(struct clc_job *job, LLVMValueRef function);

@@ -36,8 +36,6 @@ find_function(struct mapping *m)
 
    clc_mangle_scalar(&m->scalar, mangled, sizeof(mangled));
    m->function = clc_library_declare(m->e->job, mangled);
-
-   /* A program may have a function of its own by that name. */
    return m->function && clc_library_size(m->function);
 }
 

@@ -11,13 +11,16 @@
  */
 
 #include <clang/AST/ASTConsumer.h>
+#include <clang/AST/Attr.h>
 #include <clang/Basic/DiagnosticFrontend.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
+#include <clang/Sema/Lookup.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/SHA1.h>
@@ -28,6 +31,7 @@
 #include "clc.h"
 #include "embedded.h"
 
+using llvm::dyn_cast;
 using llvm::ErrorOr;
 using llvm::StringRef;
 using llvm::Twine;
@@ -113,7 +117,7 @@ class recording_file_system : public llvm::vfs::ProxyFileSystem {
 
    cruller_dependency *record(const std::string &path)
    {
-      if (StringRef(path).startswith(header_folder) ||
+      if (StringRef(path).consume_front(header_folder) ||
           !seen.insert(path).second)
          return nullptr;
 
@@ -131,6 +135,38 @@ class recording_file_system : public llvm::vfs::ProxyFileSystem {
    llvm::StringSet<> seen;
 };
 
+/* A macro can repeat one warning thousands of times, and each is slow to show.
+ */
+class brief_printer : public clang::TextDiagnosticPrinter {
+ public:
+   brief_printer(llvm::raw_ostream &log, clang::DiagnosticOptions *options)
+       : TextDiagnosticPrinter(log, options), log(log)
+   {
+   }
+
+   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
+                         const clang::Diagnostic &diagnostic) override
+   {
+      using engine = clang::DiagnosticsEngine;
+
+      /* Notes go with what they follow. */
+      if (level != engine::Note)
+         hidden = level == engine::Warning && ++warnings > max_warnings;
+
+      if (!hidden)
+         TextDiagnosticPrinter::HandleDiagnostic(level, diagnostic);
+      else if (level == engine::Warning && warnings == max_warnings + 1)
+         log << "note: further warnings are not shown\n";
+   }
+
+ private:
+   static constexpr unsigned max_warnings = 100;
+
+   llvm::raw_ostream &log;
+   unsigned warnings = 0;
+   bool hidden = false;
+};
+
 class time_macro_watcher : public clang::PPCallbacks {
  public:
    explicit time_macro_watcher(bool *used) : used(used)
@@ -144,8 +180,8 @@ class time_macro_watcher : public clang::PPCallbacks {
       if (!macro.getMacroInfo()->isBuiltinMacro())
          return;
 
-      const StringRef text = name.getIdentifierInfo()->getName();
-      *used |= text == "__DATE__" || text.startswith("__TIME");
+      StringRef text = name.getIdentifierInfo()->getName();
+      *used |= text == "__DATE__" || text.consume_front("__TIME");
    }
 
  private:
@@ -162,7 +198,8 @@ class token_watcher {
    {
    }
 
-   void operator()(const clang::Token &token)
+   /* Says whether the token goes to the parser. */
+   bool operator()(const clang::Token &token)
    {
       const bool for_parser = preprocessor.getTokenCount() != parsed;
       parsed = preprocessor.getTokenCount();
@@ -183,6 +220,7 @@ class token_watcher {
       /* This is how the parser itself gives up. */
       if (stopped && for_parser)
          const_cast<clang::Token &>(token).setKind(clang::tok::eof);
+      return for_parser;
    }
 
  private:
@@ -223,6 +261,104 @@ class token_watcher {
    bool in_list = false, stopped = false;
 };
 
+/* Clang looks in its tables only for a name that nothing has declared, so a
+ * program's own overload would hide the builtins. They are declared before it.
+ */
+class overload_watcher {
+ public:
+   explicit overload_watcher(clang::CompilerInstance &clang) : clang(clang)
+   {
+   }
+
+   void operator()(const clang::Token &token)
+   {
+      using namespace clang::tok;
+
+      if (token.isOneOf(semi, l_brace))
+         overloading = false;
+
+      if (overloading && previous && token.is(l_paren))
+         declare_builtins(previous);
+
+      previous = token.is(identifier) ? token.getIdentifierInfo() : nullptr;
+      overloading |= previous && (previous->isStr("overloadable") ||
+                                  previous->isStr("__overloadable__"));
+   }
+
+ private:
+   void declare_builtins(const clang::IdentifierInfo *name)
+   {
+      clang::Sema &sema = clang.getSema();
+      clang::LookupResult found(sema, name, {}, sema.LookupOrdinaryName);
+
+      found.suppressDiagnostics();
+      if (name->getFETokenInfo() || !sema.LookupBuiltin(found))
+         return;
+
+      for (clang::NamedDecl *builtin : found) {
+         if (builtin->hasAttr<clang::OverloadableAttr>())
+            sema.PushOnScopeChains(builtin, sema.TUScope, false);
+      }
+   }
+
+   clang::CompilerInstance &clang;
+   const clang::IdentifierInfo *previous = nullptr;
+   bool overloading = false;
+};
+
+/* Some programs bring a whole library in their headers. If nothing will be
+ * linked with it, a function needs code only if a kernel reaches it, and that
+ * is how Clang treats GNU's "extern inline".
+ */
+class unused_function_filter : public clang::MultiplexConsumer {
+ public:
+   using MultiplexConsumer::MultiplexConsumer;
+
+   bool HandleTopLevelDecl(clang::DeclGroupRef group) override
+   {
+      auto *function = group.isSingleDecl()
+                          ? dyn_cast<clang::FunctionDecl>(group.getSingleDecl())
+                          : nullptr;
+
+      if (!function || !function->doesThisDeclarationHaveABody() ||
+          !function->isExternallyVisible() ||
+          function->hasAttr<clang::OpenCLKernelAttr>())
+         return MultiplexConsumer::HandleTopLevelDecl(group);
+
+      /* It must not change while there is source to check against it. */
+      held.push_back(function);
+      return true;
+   }
+
+   void HandleTranslationUnit(clang::ASTContext &context) override
+   {
+      for (clang::FunctionDecl *function : held) {
+         function->setInlineSpecified(true);
+         function->setStorageClass(clang::SC_Extern);
+         function->addAttr(clang::GNUInlineAttr::CreateImplicit(context));
+         function->dropAttr<clang::NoInlineAttr>();
+         MultiplexConsumer::HandleTopLevelDecl(clang::DeclGroupRef(function));
+      }
+
+      MultiplexConsumer::HandleTranslationUnit(context);
+   }
+
+ private:
+   std::vector<clang::FunctionDecl *> held;
+};
+
+bool
+is_whole_program(const clc_job *job)
+{
+   const cruller_request *request = job->request;
+
+   return request->type == CRULLER_BINARY_EXECUTABLE &&
+          std::count_if(request->inputs, request->inputs + request->num_inputs,
+                        [](const cruller_input &input) {
+                           return input.kind != CRULLER_INPUT_HEADER;
+                        }) == 1;
+}
+
 class generate_ir_action : public clang::ASTFrontendAction {
  public:
    explicit generate_ir_action(clc_job *job) : job(job)
@@ -240,13 +376,24 @@ class generate_ir_action : public clang::ASTFrontendAction {
       preprocessor.addPPCallbacks(
          std::make_unique<time_macro_watcher>(&job->result->depends_on_time));
       preprocessor.setPreprocessToken(true);
-      preprocessor.setTokenWatcher(token_watcher(preprocessor));
+      preprocessor.setTokenWatcher([limits = token_watcher(preprocessor),
+                                    overloads = overload_watcher(clang)](
+                                      const clang::Token &token) mutable {
+         if (limits(token))
+            overloads(token);
+      });
 
       generator = clang::CreateLLVMCodeGen(
          clang.getDiagnostics(), name, &clang.getVirtualFileSystem(),
          clang.getHeaderSearchOpts(), clang.getPreprocessorOpts(),
          clang.getCodeGenOpts(), *llvm::unwrap(job->context));
-      return std::unique_ptr<clang::ASTConsumer>(generator);
+
+      std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+      consumers.emplace_back(generator);
+      if (!is_whole_program(job))
+         return std::move(consumers.front());
+
+      return std::make_unique<unused_function_filter>(std::move(consumers));
    }
 
    void EndSourceFileAction() override
@@ -305,7 +452,7 @@ clc_compile_source(clc_job *job, const cruller_input *source)
    llvm::raw_string_ostream log_stream(log);
 
    clang::CompilerInstance clang;
-   clang::TextDiagnosticPrinter printer(log_stream, &clang.getDiagnosticOpts());
+   brief_printer printer(log_stream, &clang.getDiagnosticOpts());
    clang::DiagnosticsEngine option_errors(
       new clang::DiagnosticIDs, new clang::DiagnosticOptions, &printer, false);
    generate_ir_action action(job);

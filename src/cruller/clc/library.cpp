@@ -22,8 +22,8 @@ namespace {
 
 constexpr StringLiteral size_attribute = "cruller-size";
 
-Function *
-find_function(clc_job *job, StringRef name)
+Module &
+library(clc_job *job)
 {
    if (!job->library) {
       const StringRef bitcode(clc_library_bitcode,
@@ -35,7 +35,13 @@ find_function(clc_job *job, StringRef name)
                  .release());
    }
 
-   Function *function = unwrap(job->library)->getFunction(name);
+   return *unwrap(job->library);
+}
+
+Function *
+find_function(clc_job *job, StringRef name)
+{
+   Function *function = library(job).getFunction(name);
    if (!function || function->isDeclaration())
       return nullptr;
 
@@ -97,6 +103,19 @@ class global_importer final : public ValueMaterializer {
 };
 
 } // namespace
+
+void
+clc_library_reserve_names(clc_job *job)
+{
+   for (Function &function : *unwrap(job->module)) {
+      const StringRef name = function.getName();
+
+      if (!function.isDeclaration() && name.find("_") == 0 &&
+          function.getCallingConv() != CallingConv::SPIR_KERNEL &&
+          library(job).getFunction(name))
+         function.setName(name.str() + ".own");
+   }
+}
 
 LLVMValueRef
 clc_library_declare(clc_job *job, const char *name)

@@ -18,6 +18,8 @@ libcruller_clc = static_library(
     'emit_memory.c',
     'emit_per_lane.c',
     'emit_simple.c',
+    'find_variables.cpp',
+    'flatten_switches.cpp',
     'frontend.cpp',
     'generic_pointers.cpp',
     'guard.cpp',

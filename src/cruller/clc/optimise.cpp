@@ -172,9 +172,17 @@ drop_restrict_at_barriers(Function &kernel)
 }
 
 void
+promote_variables(pass_runner &passes, Function &function)
+{
+   clc_promote_variables(wrap(&function));
+   passes.forget(function);
+   passes.run(function, SROAPass());
+}
+
+void
 simplify(pass_runner &passes, Function &kernel)
 {
-   passes.run(kernel, SROAPass());
+   promote_variables(passes, kernel);
    passes.run(kernel, EarlyCSEPass());
    passes.run(kernel, simplify_cfg());
    passes.run(kernel, InstCombinePass(1));
@@ -258,10 +266,26 @@ clc_tidy(clc_job *job, LLVMValueRef value)
    Function &function = *unwrap<Function>(value);
    pass_runner passes;
 
-   clc_promote_variables(value);
-   passes.run(function, SROAPass());
-   if (!(job->options.flags & CLC_NO_OPTIMISATION))
+   promote_variables(passes, function);
+   if (job->options.flags & CLC_NO_OPTIMISATION)
+      return;
+
+   passes.run(function, simplify_cfg());
+   if (clc_flatten_switches(value)) {
+      passes.forget(function);
       passes.run(function, simplify_cfg());
+   }
+
+   /* What is about to be copied several times is better simplified once. But
+    * combining would tangle accesses that may yet turn out to be variables.
+    */
+   if (function.hasNUsesOrMore(2)) {
+      passes.run(function, EarlyCSEPass());
+      if (none_of(instructions(function), [](const Instruction &at) {
+             return at.mayReadOrWriteMemory();
+          }))
+         passes.run(function, InstCombinePass(1));
+   }
 }
 
 void
@@ -274,7 +298,7 @@ clc_optimise(clc_job *job)
          continue;
 
       if ((job->options.flags & CLC_NO_OPTIMISATION) || kernel.hasOptNone())
-         passes.run(kernel, SROAPass());
+         promote_variables(passes, kernel);
       else
          optimise_kernel(job, passes, kernel);
       passes.forget(kernel);

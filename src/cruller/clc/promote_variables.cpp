@@ -4,81 +4,258 @@
  */
 
 /*
- * Puts plain local variables into SSA form, ahead of SROA.
+ * Puts plain private variables into SSA form, ahead of SROA.
  *
- * For each variable that is written more than once, LLVM's own promotion walks
- * all the blocks that come after. That is quadratic in a long function, so
- * there such variables go through SSAUpdater, which walks only where they live.
+ * LLVM's own promotion walks the function once for each variable, which is
+ * quadratic in a long kernel. Here the dominance frontiers are found once. A
+ * variable then costs only its accesses and the blocks where they merge, and a
+ * phi is made when something reads it.
  */
 
-#include <llvm/ADT/MapVector.h>
+#include <optional>
+
+#include <llvm/Analysis/InstructionSimplify.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
 #include <llvm/IR/ValueHandle.h>
-#include <llvm/Transforms/Utils/PromoteMemToReg.h>
-#include <llvm/Transforms/Utils/SSAUpdater.h>
 
 #include "clc.h"
+#include "variables.h"
 
 using namespace llvm;
 
 namespace {
 
-constexpr size_t long_function_blocks = 100;
+/* Promoting a pointer frees what it points to, for the next round. */
+constexpr unsigned max_rounds = 4;
 
-/* The loads and stores are in the order of the function. */
+struct control_flow {
+   explicit control_flow(Function &function) : dominators(function)
+   {
+      dominators.updateDFSNumbers();
+
+      for (BasicBlock &block : function) {
+         const DomTreeNode *node = dominators.getNode(&block);
+
+         if (node && block.hasNPredecessorsOrMore(2)) {
+            for (BasicBlock *predecessor : predecessors(&block))
+               add_to_frontiers(node, dominators.getNode(predecessor));
+         }
+      }
+   }
+
+   void add_to_frontiers(const DomTreeNode *merge, const DomTreeNode *from)
+   {
+      for (; from && from != merge->getIDom(); from = from->getIDom()) {
+         auto &frontier = frontiers[from];
+
+         if (!frontier.empty() && frontier.back() == merge)
+            return;
+         frontier.push_back(merge);
+      }
+   }
+
+   DominatorTree dominators;
+   DenseMap<const DomTreeNode *, SmallVector<const DomTreeNode *, 2>> frontiers;
+};
+
+class variable {
+ public:
+   /* The loads and stores are in the order of the function. */
+   variable(const control_flow &flow, ArrayRef<Instruction *> accesses)
+       : flow(flow), accesses(accesses), type(getLoadStoreType(accesses[0]))
+   {
+   }
+
+   /* Leaves the accesses unused, and adds the new phis to the list. */
+   void promote(SmallVectorImpl<PHINode *> &all_phis)
+   {
+      find_definitions();
+      map_definitions();
+
+      StoreInst *last = nullptr;
+      for (Instruction *access : accesses) {
+         BasicBlock *block = access->getParent();
+
+         if (auto *store = dyn_cast<StoreInst>(access))
+            last = store;
+         else if (!flow.dominators.getNode(block))
+            access->replaceAllUsesWith(UndefValue::get(type));
+         else if (last && last->getParent() == block)
+            access->replaceAllUsesWith(last->getValueOperand());
+         else
+            access->replaceAllUsesWith(value_at_start(block));
+      }
+
+      while (!empty_phis.empty()) {
+         PHINode *phi = empty_phis.pop_back_val();
+
+         for (BasicBlock *from : predecessors(phi->getParent()))
+            phi->addIncoming(value_at_end(flow.dominators.getNode(from)), from);
+         all_phis.push_back(phi);
+      }
+   }
+
+ private:
+   /* What a block does to the variable. */
+   struct definition {
+      bool merges;
+      PHINode *phi;
+      StoreInst *last_store;
+   };
+
+   void find_definitions()
+   {
+      const auto define = [&](const DomTreeNode *node) -> definition & {
+         const auto [entry, is_new] = definitions.try_emplace(node);
+
+         if (is_new)
+            defining.push_back(node);
+         return entry->second;
+      };
+
+      for (Instruction *access : accesses) {
+         const DomTreeNode *node = flow.dominators.getNode(access->getParent());
+
+         if (node && isa<StoreInst>(access))
+            define(node).last_store = cast<StoreInst>(access);
+      }
+
+      for (size_t i = 0; i < defining.size(); i++) {
+         const auto frontier = flow.frontiers.find(defining[i]);
+
+         if (frontier != flow.frontiers.end()) {
+            for (const DomTreeNode *merge : frontier->second)
+               define(merge).merges = true;
+         }
+      }
+   }
+
+   /* A block dominates a range of the tree's numbers, and the ranges nest. */
+   void map_definitions()
+   {
+      SmallVector<const DomTreeNode *> open = {nullptr};
+      const auto close_before = [&](unsigned number) {
+         while (open.back() && open.back()->getDFSNumOut() < number) {
+            const unsigned end = open.pop_back_val()->getDFSNumOut();
+
+            nearest.emplace_back(end, open.back());
+         }
+      };
+
+      sort(defining, [](const DomTreeNode *a, const DomTreeNode *b) {
+         return a->getDFSNumIn() < b->getDFSNumIn();
+      });
+
+      nearest.emplace_back(0, nullptr);
+      for (const DomTreeNode *node : defining) {
+         close_before(node->getDFSNumIn());
+         open.push_back(node);
+         nearest.emplace_back(node->getDFSNumIn(), node);
+      }
+      close_before(UINT_MAX);
+   }
+
+   Value *value_at_end(const DomTreeNode *node)
+   {
+      if (node) {
+         node = std::prev(partition_point(nearest, [&](const auto &range) {
+                   return range.first <= node->getDFSNumIn();
+                }))->second;
+      }
+
+      if (!node)
+         return UndefValue::get(type);
+
+      StoreInst *store = definitions[node].last_store;
+      return store ? store->getValueOperand() : phi_of(node);
+   }
+
+   Value *value_at_start(BasicBlock *block)
+   {
+      const DomTreeNode *node = flow.dominators.getNode(block);
+
+      return definitions.lookup(node).merges ? phi_of(node)
+                                             : value_at_end(node->getIDom());
+   }
+
+   PHINode *phi_of(const DomTreeNode *node)
+   {
+      PHINode *&phi = definitions[node].phi;
+
+      if (!phi) {
+         BasicBlock *block = node->getBlock();
+
+         phi = IRBuilder<>(block, block->begin()).CreatePHI(type, 2);
+         empty_phis.push_back(phi);
+      }
+      return phi;
+   }
+
+   const control_flow &flow;
+   ArrayRef<Instruction *> accesses;
+   Type *type;
+
+   SmallDenseMap<const DomTreeNode *, definition, 8> definitions;
+   SmallVector<const DomTreeNode *> defining;
+
+   /* From each number on, the nearest dominator that has a definition. */
+   SmallVector<std::pair<unsigned, const DomTreeNode *>, 16> nearest;
+
+   SmallVector<PHINode *> empty_phis;
+};
+
 void
-promote(AllocaInst &variable, ArrayRef<Instruction *> accesses)
+remove_trivial(ArrayRef<PHINode *> phis, const SimplifyQuery &query)
 {
-   SSAUpdater updater;
-   updater.Initialize(variable.getAllocatedType(), "");
+   SmallVector<WeakVH> worklist(phis.rbegin(), phis.rend());
 
-   for (Instruction *access : accesses) {
-      if (auto *store = dyn_cast<StoreInst>(access))
-         updater.AddAvailableValue(store->getParent(), store->getOperand(0));
+   while (!worklist.empty()) {
+      auto *phi = cast_or_null<PHINode>(worklist.pop_back_val());
+      Value *same = phi ? simplifyInstruction(phi, query) : nullptr;
+      if (!same)
+         continue;
+
+      for (User *user : phi->users()) {
+         if (isa<PHINode>(user))
+            worklist.emplace_back(user);
+      }
+
+      phi->replaceAllUsesWith(same);
+      phi->eraseFromParent();
    }
-
-   /* A stored value can be one of the loads, so none is replaced yet. */
-   SmallVector<std::pair<Instruction *, WeakTrackingVH>> loads;
-   const BasicBlock *block = nullptr;
-   Value *current = nullptr;
-
-   for (Instruction *access : accesses) {
-      if (isa<StoreInst>(access))
-         current = access->getOperand(0);
-      else if (access->getParent() != block)
-         current = updater.GetValueInMiddleOfBlock(access->getParent());
-
-      block = access->getParent();
-      if (isa<LoadInst>(access))
-         loads.emplace_back(access, current);
-   }
-
-   /* Only in unreachable code can a load be its own value. */
-   for (auto &[load, value] : loads) {
-      load->replaceAllUsesWith(value == load ? UndefValue::get(load->getType())
-                                             : static_cast<Value *>(value));
-   }
-
-   for (Instruction *access : accesses)
-      access->eraseFromParent();
-   variable.eraseFromParent();
 }
 
-bool
-is_written_again(const AllocaInst &variable)
+void
+promote_all(Function &function, const control_flow &flow,
+            clc_variables &variables)
 {
-   unsigned stores = 0;
+   std::vector<SmallVector<Instruction *, 4>> accesses(variables.count);
+   SmallVector<PHINode *> phis;
 
-   for (const User *user : variable.users()) {
-      if (!isa<LoadInst, StoreInst>(user))
-         return false;
-      stores += isa<StoreInst>(user);
+   for (Instruction &instruction : instructions(function)) {
+      if (!isa<LoadInst, StoreInst>(instruction))
+         continue;
+
+      const auto found = variables.accesses.find(&instruction);
+      if (found != variables.accesses.end())
+         accesses[found->second].push_back(&instruction);
    }
 
-   return stores > 1;
+   for (const auto &list : accesses) {
+      variable(flow, list).promote(phis);
+      for (Instruction *access : list)
+         access->eraseFromParent();
+   }
+
+   for (Instruction *address : reverse(variables.addresses))
+      address->eraseFromParent();
+
+   remove_trivial(
+      phis, {function.getParent()->getDataLayout(), nullptr, &flow.dominators});
 }
 
 } // namespace
@@ -87,33 +264,15 @@ void
 clc_promote_variables(LLVMValueRef value)
 {
    Function &function = *unwrap<Function>(value);
-   const bool is_long = function.size() > long_function_blocks;
-   MapVector<Value *, SmallVector<Instruction *>> ours;
-   SmallVector<AllocaInst *> others;
+   std::optional<control_flow> flow;
 
-   for (Instruction &instruction : function.front()) {
-      auto *variable = dyn_cast<AllocaInst>(&instruction);
+   for (unsigned round = 0; round < max_rounds; round++) {
+      clc_variables variables = clc_find_variables(function);
+      if (variables.addresses.empty())
+         return;
 
-      if (!variable || !variable->getAllocatedType()->isSingleValueType() ||
-          variable->isArrayAllocation() || !isAllocaPromotable(variable))
-         continue;
-
-      if (is_long && is_written_again(*variable))
-         ours[variable] = {};
-      else
-         others.push_back(variable);
+      if (!flow)
+         flow.emplace(function);
+      promote_all(function, *flow, variables);
    }
-
-   for (Instruction &instruction : instructions(function)) {
-      const auto found = ours.find(getLoadStorePointerOperand(&instruction));
-
-      if (found != ours.end())
-         found->second.push_back(&instruction);
-   }
-
-   for (auto &[variable, accesses] : ours)
-      promote(*cast<AllocaInst>(variable), accesses);
-
-   DominatorTree dominators(function);
-   PromoteMemToReg(others, dominators);
 }

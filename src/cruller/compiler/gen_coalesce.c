@@ -26,6 +26,11 @@
  */
 #define MAX_PART_DISTANCE 96
 
+/* Thousands of values that each live through thousands of blocks would take
+ * quadratic time. Past this, the remaining values keep their copies.
+ */
+#define MAX_WALKS_PER_BLOCK 256
+
 /* Instruction i reads at point 2i and writes at point 2i + 1. */
 struct segment {
    uint32_t first, last;
@@ -58,6 +63,7 @@ struct coalesce {
    /* For each block, the last value found to be live at its end, plus one. */
    uint32_t *live_out;
    struct util_dynarray worklist;
+   uint64_t blocks_walked;
 };
 
 /* Whether an operand of a copy is all of its value, and lies as the other does.
@@ -232,6 +238,12 @@ static void
 add_global_segments(struct coalesce *c, unsigned value)
 {
    struct node *node = &c->nodes[value];
+   const uint64_t num_blocks = c->shader->num_blocks;
+
+   if (c->blocks_walked > MAX_WALKS_PER_BLOCK * MAX2(num_blocks, 1024)) {
+      add_segment(c, node, 0, c->blocks[num_blocks - 1].last);
+      return;
+   }
 
    util_dynarray_foreach(&node->segments, struct segment, segment) {
       const struct gen_block *block = block_starting_at(c, segment->first);
@@ -244,6 +256,7 @@ add_global_segments(struct coalesce *c, unsigned value)
       const struct gen_block *block =
          util_dynarray_pop(&c->worklist, const struct gen_block *);
 
+      c->blocks_walked++;
       for (unsigned i = 0; i < block->num_predecessors; i++)
          mark_live_out(c, value, block->predecessors[i]);
 

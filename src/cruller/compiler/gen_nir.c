@@ -336,8 +336,7 @@ void
 gen_nir_prepare(nir_shader *nir, const struct gen_nir_context *context,
                 bool optimize)
 {
-   const nir_move_options cheap =
-      nir_move_const_undef | nir_move_copies | nir_move_comparisons;
+   const nir_move_options cheap = nir_move_copies | nir_move_comparisons;
 
    NIR_PASS(_, nir, nir_opt_constant_folding);
    NIR_PASS(_, nir, gen_nir_split_input);

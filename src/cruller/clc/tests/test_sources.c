@@ -209,7 +209,88 @@ test_optimisation(void)
    CHECK_CONTAINS(ir, "@printf(");
 }
 
-/* With this many blocks, variables take another way into SSA form. */
+/* The program's own overload does not become the vector builtin's lanes. */
+static void
+test_own_overload(void)
+{
+   const char *ir = IR_OF(build_source(
+      ctx,
+      "__attribute__((overloadable)) float tan(float x) { return 7; }" KERNEL(
+         "out[0] = tan(1.f); out[1] = tan((float2)out[2]).y;"),
+      ""));
+   const char *own = strstr(ir, "store i32 7,");
+
+   if (CHECK_MSG(own, "%s", ir))
+      CHECK_LACKS(own + 1, "store i32 7,");
+
+   CHECK_STORES("typedef struct { int a; } box;"
+                "int __attribute__((overloadable)) min(box x, box y)"
+                "{ return min(x.a, y.a); }" KERNEL(
+                   "box b = {3}, c = {4}; *out = min(b, c) + min(5, 6);"),
+                "", 8);
+}
+
+static void
+test_many_warnings(void)
+{
+   char *source = ralloc_strdup(ctx, "");
+
+   for (unsigned i = 0; i < 200; i++)
+      ralloc_asprintf_append(&source, "#warning w%u.\n", i);
+   ralloc_strcat(&source, "#error last\n");
+
+   const char *log = build_source(ctx, source, "").result.log;
+   CHECK_CONTAINS(log, "w99.");
+   CHECK_LACKS(log, "w100.");
+   CHECK_CONTAINS(log, "further warnings are not shown");
+   CHECK_CONTAINS(log, "error: last");
+}
+
+static void
+test_variables(void)
+{
+   /* Copies with padding, a fill, and a pointer that is itself a variable. */
+   CHECK_STORES(
+      "struct s { long a; int b[3]; };" KERNEL(
+         "struct s x = {0}, y, *p = &y; x.b[1] = 3; *p = x; x.b[1] = 4;"
+         "if (out[1]) y.a = 9; *out = 100 * y.b[1] + 10 * x.b[1] + y.b[2];"),
+      "", 340);
+
+   /* Parts that overlap, or that change their type. */
+   CHECK_STORES(KERNEL("int a[2] = {0x01020304, 5}; ((char *)a)[1] = 0;"
+                       "*out = a[0] + a[1];"),
+                "", 16908297);
+   CHECK_STORES(KERNEL("union { float f; int i; } u; u.f = 1; *out = u.i;"), "",
+                1065353216);
+
+   /* A loop that is entered in its middle, and code that nothing reaches. */
+   CHECK_STORES(KERNEL("int a = 2, b = 2; if (out[1]) goto in;"
+                       "while (out[a + b]) { b = a; in: a = b; }"
+                       "*out = a + b; return; never: a = a + 1; goto never;"),
+                "", 4);
+}
+
+static void
+test_small_switch(void)
+{
+   static const char pick[] =
+      "int pick(int x, int n) { switch (n) { case 0: return x + 1;"
+      "case 1: case 5: return x * 3; case 2: return 8; default: return x; } }";
+   static const int results[] = {11, 30, 8, 10, 10, 30};
+
+   for (unsigned n = 0; n < ARRAY_SIZE(results); n++) {
+      const char *source =
+         ralloc_asprintf(ctx, "%s" KERNEL("*out = pick(10, %u);"), pick, n);
+
+      CHECK_CONTAINS(IR_OF(build_source(ctx, source, "")),
+                     ralloc_asprintf(ctx, "store i32 %d,", results[n]));
+   }
+
+   const char *source =
+      ralloc_asprintf(ctx, "%s" KERNEL("*out = pick(out[1], out[2]);"), pick);
+   CHECK_LACKS(IR_OF(build_source(ctx, source, "")), "label");
+}
+
 static void
 test_long_function(void)
 {
@@ -284,6 +365,10 @@ main(void)
    test_without_doubles();
    test_linking();
    test_optimisation();
+   test_own_overload();
+   test_many_warnings();
+   test_variables();
+   test_small_switch();
    test_long_function();
 
    ralloc_free(ctx);
