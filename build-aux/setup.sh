@@ -9,7 +9,9 @@
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/cruller
 flavour=${CRULLER_BUILD:-release}
+llvm=${CRULLER_LLVM:-15}
 build=$root/build/$flavour
+[[ $llvm == 15 ]] || build+=-llvm$llvm
 PATH=$cache/venv/bin:$PATH
 as_root=()
 ((EUID == 0)) || as_root=(sudo)
@@ -145,7 +147,11 @@ configure() {
    *) die "CRULLER_BUILD is '$flavour', and must be release or debug" ;;
    esac
 
+   [[ -f $root/build-aux/packages-llvm-$llvm.txt ]] ||
+      die "CRULLER_LLVM is '$llvm', and must be 15 or 19"
+
    install_packages build
+   install_packages "llvm-$llvm"
    install_python_packages build
 
    mesa=$root/subprojects/$(wrap_value directory)
@@ -155,7 +161,7 @@ configure() {
    [[ -f $build/build.ninja ]] && return
    say "configuring $build"
    printf "[binaries]\nllvm-config = '%s'\npython3 = '%s'\n" \
-      llvm-config-15 "$cache/venv/bin/python3" >"$build/native.ini"
+      "llvm-config-$llvm" "$cache/venv/bin/python3" >"$build/native.ini"
    quietly meson setup --native-file "$build/native.ini" --prefix /usr \
       "${options[@]}" "$build" "$root"
 }

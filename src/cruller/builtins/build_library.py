@@ -43,6 +43,12 @@ def run(*command: str | Path, text: str | None = None) -> str:
     ).stdout
 
 
+def opaque_pointers(tools: Path) -> list[str]:
+    """The option for them, which only LLVM 15 needs and knows."""
+    version = run(tools / "llvm-config", "--version")
+    return ["-opaque-pointers"] if version.startswith("15.") else []
+
+
 def mangle(name: str, parameters: str) -> str:
     return f"_Z{len(name)}{name}{parameters}"
 
@@ -96,7 +102,8 @@ def compile_ours(tools: Path, source: Path, version: str) -> str:
         ],
         *["-Wall", "-Werror", "-O2", "-Xclang", "-disable-llvm-passes"],
         *["-fno-strict-aliasing", "-Xclang", "-disable-lifetime-markers"],
-        *["-Xclang", "-opaque-pointers", "-S", "-emit-llvm", "-o", "-"],
+        *(word for option in opaque_pointers(tools) for word in ("-Xclang", option)),
+        *["-S", "-emit-llvm", "-o", "-"],
         source,
     )
 
@@ -107,6 +114,7 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     args = parser.parse_args()
     tools = args.clang.parent
+    opaque = opaque_pointers(tools)
 
     ours = simplify(compile_ours(tools, args.source, "CL1.2"))
     with tempfile.TemporaryDirectory() as folder:
@@ -114,13 +122,13 @@ def main() -> None:
         libclc.write_text(extract_libclc(tools, args.libclc, ours))
         generic.write_text(simplify(compile_ours(tools, args.generic_source, "CL2.0")))
         module = run(
-            tools / "llvm-link", "-opaque-pointers", "-S", "-", libclc, generic, text=ours
+            tools / "llvm-link", *opaque, "-S", "-", libclc, generic, text=ours
         )
 
     module = run(
         tools / "opt",
         f"-passes={PASSES}",
-        "-opaque-pointers",
+        *opaque,
         "-inline-threshold=100000",
         "-unroll-threshold=1000",
         "-disable-simplify-libcalls",
@@ -129,7 +137,7 @@ def main() -> None:
         text=re.sub(r"(?m)^define( .*@_Z\d+__libclc_)", r"define internal\1", module),
     )
     run(
-        tools / "llvm-as", "-opaque-pointers", "-o", args.bitcode, text=simplify(module)
+        tools / "llvm-as", *opaque, "-o", args.bitcode, text=simplify(module)
     )
 
     digest = hashlib.sha1(args.bitcode.read_bytes()).hexdigest()

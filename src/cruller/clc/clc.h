@@ -89,6 +89,15 @@ bool clc_parse_options(struct clc_job *job);
 LLVMModuleRef clc_compile_source(struct clc_job *job,
                                  const struct cruller_input *source);
 
+LLVMContextRef clc_create_context(void);
+
+/* Refuses the bitcode of a later LLVM, which this one might misread. */
+bool clc_check_producer(struct clc_job *job,
+                        const struct cruller_input *bitcode);
+
+/* Makes pointers of images, samplers and OpenCL's other opaque types. */
+void clc_lower_target_types(LLVMModuleRef module);
+
 /* Makes job->module of all the inputs. */
 enum cruller_status clc_link_inputs(struct clc_job *job);
 
@@ -110,6 +119,10 @@ void clc_library_define(struct clc_job *job, LLVMValueRef declaration);
 
 /* Makes a function a declaration again. */
 void clc_delete_body(LLVMValueRef function);
+
+/* A pure function neither reads nor writes memory. */
+bool clc_is_pure(LLVMValueRef function);
+void clc_set_pure(LLVMValueRef function);
 
 /* Defines the builtins that the module calls. Large pure functions of the
  * library are optimised already, so they can wait until the optimiser is done,

@@ -56,8 +56,7 @@ create_context(struct clc_job *job)
    for (unsigned i = 0; i < job->request->num_inputs; i++)
       keep_names |= job->request->inputs[i].kind == CRULLER_INPUT_LLVM_TEXT;
 
-   job->context = LLVMContextCreate();
-   LLVMContextSetOpaquePointers(job->context, true);
+   job->context = clc_create_context();
    LLVMContextSetDiscardValueNames(job->context, !keep_names);
    LLVMContextSetDiagnosticHandler(job->context, log_diagnostic, job);
 }

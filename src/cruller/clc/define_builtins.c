@@ -112,7 +112,7 @@ mark_pure(struct clc_job *job, LLVMValueRef function, bool cheap)
 {
    remove_attribute(function, "convergent");
    remove_attribute(function, "readonly");
-   add_attribute(job, function, "readnone");
+   clc_set_pure(function);
    add_attribute(job, function, "nounwind");
    add_attribute(job, function, "willreturn");
    if (cheap)
@@ -218,10 +218,7 @@ static void
 define_from_library(struct clc_job *job, LLVMValueRef function,
                     bool large_ones_too)
 {
-   const bool pure = LLVMGetEnumAttributeAtIndex(
-      function, LLVMAttributeFunctionIndex, attribute_kind("readnone"));
-
-   if (large_ones_too || !pure ||
+   if (large_ones_too || !clc_is_pure(function) ||
        clc_library_size(function) < LARGE_FUNCTION_SIZE)
       clc_library_define(job, function);
    else

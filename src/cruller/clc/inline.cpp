@@ -17,11 +17,11 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 
 #include "cruller/translate/translate.h"
 
 #include "clc.h"
+#include "llvm_version.h"
 
 using namespace llvm;
 
@@ -171,7 +171,7 @@ inline_into(clc_job *job, Function &caller)
       calls.pop_back();
 
       InlineFunctionInfo info;
-      const InlineResult result = InlineFunction(*call, info, nullptr, false);
+      const InlineResult result = llvm_version::inline_call(*call, info);
 
       if (!result.isSuccess()) {
          return clc_error(job, "cannot inline '%s': %s",

@@ -174,3 +174,15 @@ clc_delete_body(LLVMValueRef function)
 {
    unwrap<Function>(function)->deleteBody();
 }
+
+bool
+clc_is_pure(LLVMValueRef function)
+{
+   return unwrap<Function>(function)->doesNotAccessMemory();
+}
+
+void
+clc_set_pure(LLVMValueRef function)
+{
+   unwrap<Function>(function)->setDoesNotAccessMemory();
+}

@@ -31,6 +31,9 @@
 static LLVMModuleRef
 read_module(struct clc_job *job, const struct cruller_input *input)
 {
+   if (input->kind == CRULLER_INPUT_BITCODE && !clc_check_producer(job, input))
+      return NULL;
+
    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
       input->data, input->size, input->name ? input->name : "<input>");
    LLVMModuleRef module = NULL;
@@ -132,6 +135,7 @@ clc_link_inputs(struct clc_job *job)
                                       : CRULLER_INVALID_BINARY;
       }
 
+      clc_lower_target_types(module);
       LLVMSetTarget(module, TRIPLE);
       LLVMSetDataLayout(module, DATA_LAYOUT);
 

@@ -13,6 +13,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 
 #include "clc.h"
+#include "llvm_version.h"
 
 class gen_costs : public llvm::TargetTransformInfoImplCRTPBase<gen_costs> {
    using TTI = llvm::TargetTransformInfo;
@@ -23,7 +24,7 @@ class gen_costs : public llvm::TargetTransformInfoImplCRTPBase<gen_costs> {
    {
    }
 
-   bool hasBranchDivergence() const
+   bool hasBranchDivergence(const llvm::Function * = nullptr) const
    {
       return true;
    }
@@ -36,9 +37,9 @@ class gen_costs : public llvm::TargetTransformInfoImplCRTPBase<gen_costs> {
 
    /* A vector is so many scalars, and taking it apart is free. */
    llvm::InstructionCost
-   getUserCost(const llvm::User *user,
-               llvm::ArrayRef<const llvm::Value *> operands,
-               TTI::TargetCostKind kind)
+   LLVM_INSTRUCTION_COST(const llvm::User *user,
+                         llvm::ArrayRef<const llvm::Value *> operands,
+                         TTI::TargetCostKind kind)
    {
       using namespace llvm;
 
@@ -50,8 +51,8 @@ class gen_costs : public llvm::TargetTransformInfoImplCRTPBase<gen_costs> {
          return std::max(clc_library_size(wrap(call->getCalledFunction())), 1u);
 
       const auto *vector = dyn_cast<FixedVectorType>(user->getType());
-      return TargetTransformInfoImplCRTPBase::getUserCost(user, operands,
-                                                          kind) *
+      return TargetTransformInfoImplCRTPBase::LLVM_INSTRUCTION_COST(
+                user, operands, kind) *
              (vector ? vector->getNumElements() : 1);
    }
 
@@ -146,14 +147,15 @@ class address_space_analysis
    };
 
  public:
-   struct Result : llvm::AAResultBase<Result> {
+   struct Result : llvm_version::alias_result<Result> {
       Result() : AAResultBase()
       {
       }
 
       llvm::AliasResult alias(const llvm::MemoryLocation &a,
                               const llvm::MemoryLocation &b,
-                              llvm::AAQueryInfo &)
+                              llvm::AAQueryInfo &,
+                              const llvm::Instruction * = nullptr)
       {
          const bool disjoint = space(a) != space(b) &&
                                space(a) != generic_space &&
@@ -167,6 +169,14 @@ class address_space_analysis
                                   llvm::AAQueryInfo &, bool)
       {
          return space(location) == constant_space;
+      }
+
+      /* The same question, as later LLVMs put it. */
+      llvm::ModRefInfo getModRefInfoMask(const llvm::MemoryLocation &location,
+                                         llvm::AAQueryInfo &, bool)
+      {
+         return space(location) == constant_space ? llvm::ModRefInfo::NoModRef
+                                                  : llvm::ModRefInfo::ModRef;
       }
 
       bool invalidate(llvm::Function &, const llvm::PreservedAnalyses &,

@@ -27,6 +27,7 @@ libcruller_clc = static_library(
     'library.cpp',
     'link.c',
     'lower_arithmetic.c',
+    'normalise.cpp',
     'offsets.cpp',
     'optimise.cpp',
     'options.c',
@@ -53,12 +54,13 @@ clc_private_llvm = [
       'bitwriter', 'coverage', 'frontendopenmp', 'instcombine', 'irreader',
       'linker', 'option', 'scalaropts', 'target',
     ],
+    optional_modules : ['frontenddriver', 'frontendhlsl'],
   ),
 ]
 
 foreach name : [
   'CodeGen', 'Frontend', 'Driver', 'Parse', 'Serialization', 'Sema', 'Analysis',
-  'ASTMatchers', 'Edit', 'AST', 'Lex', 'Basic', 'Support',
+  'APINotes', 'ASTMatchers', 'Edit', 'AST', 'Lex', 'Basic', 'Support',
 ]
   clc_private_llvm += cpp.find_library(
     'clang' + name,

@@ -27,17 +27,16 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Support/KnownBits.h>
-#include <llvm/Transforms/InstCombine/InstCombine.h>
 #include <llvm/Transforms/Scalar/ADCE.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
 #include <llvm/Transforms/Scalar/LICM.h>
 #include <llvm/Transforms/Scalar/LoopPassManager.h>
 #include <llvm/Transforms/Scalar/LoopRotation.h>
 #include <llvm/Transforms/Scalar/LoopUnrollPass.h>
-#include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 
 #include "clc.h"
+#include "llvm_version.h"
 #include "machine_model.h"
 
 using namespace llvm;
@@ -176,7 +175,7 @@ promote_variables(pass_runner &passes, Function &function)
 {
    clc_promote_variables(wrap(&function));
    passes.forget(function);
-   passes.run(function, SROAPass());
+   passes.run(function, llvm_version::sroa());
 }
 
 void
@@ -185,12 +184,12 @@ simplify(pass_runner &passes, Function &kernel)
    promote_variables(passes, kernel);
    passes.run(kernel, EarlyCSEPass());
    passes.run(kernel, simplify_cfg());
-   passes.run(kernel, InstCombinePass(1));
+   passes.run(kernel, llvm_version::combine_once());
 
    /* An array's indices may have turned out constant only now. */
    if (isa<AllocaInst>(kernel.getEntryBlock().front()) &&
-       passes.run(kernel, SROAPass()))
-      passes.run(kernel, InstCombinePass(1));
+       passes.run(kernel, llvm_version::sroa()))
+      passes.run(kernel, llvm_version::combine_once());
 }
 
 /* Of cost_of_reshaping(). */
@@ -284,7 +283,7 @@ clc_tidy(clc_job *job, LLVMValueRef value)
       if (none_of(instructions(function), [](const Instruction &at) {
              return at.mayReadOrWriteMemory();
           }))
-         passes.run(function, InstCombinePass(1));
+         passes.run(function, llvm_version::combine_once());
    }
 }
 

@@ -32,7 +32,12 @@ translate_constant_word(LLVMValueRef scalar, unsigned index)
    if (LLVMGetIntTypeWidth(type) <= 64)
       return LLVMConstIntGetZExtValue(scalar) >> (32 * index);
 
-   scalar = LLVMConstLShr(scalar, LLVMConstInt(type, 32ull * index, false));
+   /* The builder folds the shift, so it needs no place to put it. */
+   LLVMBuilderRef folder = LLVMCreateBuilderInContext(context);
+   scalar = LLVMBuildLShr(folder, scalar,
+                          LLVMConstInt(type, 32ull * index, false), "");
+   LLVMDisposeBuilder(folder);
+
    return LLVMConstIntGetZExtValue(
       LLVMConstTrunc(scalar, LLVMInt32TypeInContext(context)));
 }

@@ -236,6 +236,12 @@ build_log10(struct translator *t, nir_def **x, unsigned width)
 }
 
 static nir_def *
+build_ldexp(struct translator *t, nir_def **x, unsigned width)
+{
+   return nir_ldexp(t->b, x[0], nir_i2i32(t->b, x[1]));
+}
+
+static nir_def *
 build_resize(struct translator *t, nir_def **x, unsigned width)
 {
    return float_resize(t, x[0], width);
@@ -307,6 +313,7 @@ static const struct intrinsic {
    {"exp", .math_box = true, .build = build_exp},
    {"log", .math_box = true, .build = build_log},
    {"log10", .math_box = true, .build = build_log10},
+   {"ldexp", .build = build_ldexp},
    {"copysign", .build = build_copysign},
    {"round", .build = build_round},
    {"canonicalize", .build = build_canonicalize},
@@ -326,10 +333,70 @@ find_intrinsic(const char *name)
    return NULL;
 }
 
+/* As unsigned integers, the floats of one sign and class are a range, and so
+ * are those of neighbouring classes.
+ */
+static nir_def *
+is_in_classes(nir_builder *b, nir_def *x, unsigned mask)
+{
+   /* LLVM's bits for zeros, subnormals, normals, infinities, and signalling
+    * and quiet NaNs: the positive ones, then the negative.
+    */
+   static const uint8_t bits[12] = {6, 7, 8, 9, 0, 1, 5, 4, 3, 2, 0, 1};
+
+   const unsigned width = x->bit_size;
+   const uint64_t sign = BITFIELD64_BIT(width - 1);
+   const uint64_t normal = BITFIELD64_BIT(width == 16   ? 10
+                                          : width == 32 ? 23
+                                                        : 52);
+   const uint64_t infinity = sign - normal;
+   const uint64_t starts[6] = {
+      0, 1, normal, infinity, infinity + 1, infinity + normal / 2};
+   unsigned wanted = 0;
+
+   for (unsigned i = 0; i < ARRAY_SIZE(bits); i++)
+      wanted |= ((mask >> bits[i]) & 1) << i;
+
+   if (wanted >> 6 == wanted % 64) {
+      wanted %= 64;
+      x = nir_iand_imm(b, x, sign - 1);
+   }
+
+   nir_def *result = nir_imm_false(b);
+   while (wanted) {
+      int first, count;
+      u_bit_scan_consecutive_range(&wanted, &first, &count);
+
+      const int next = first + count;
+      const uint64_t start = first / 6 * sign + starts[first % 6];
+      const uint64_t end = next / 6 * sign + starts[next % 6];
+
+      result = nir_ior(b, result,
+                       nir_ult_imm(b, nir_iadd_imm(b, x, -start), end - start));
+   }
+   return result;
+}
+
+static nir_def **
+test_class(struct translator *t, LLVMValueRef call)
+{
+   unsigned length = type_length(LLVMTypeOf(call));
+   unsigned mask = LLVMConstIntGetZExtValue(LLVMGetOperand(call, 1));
+   nir_def **x = translate_operand(t, call, 0);
+   nir_def **parts = translate_parts(t, length);
+
+   for (unsigned i = 0; i < length; i++)
+      parts[i] = is_in_classes(t->b, x[i], mask);
+   return parts;
+}
+
 /* Returns NULL if the call is of some other intrinsic. */
 nir_def **
 translate_float_intrinsic(struct translator *t, LLVMValueRef call)
 {
+   if (intrinsic_is(callee_name(call), "is.fpclass"))
+      return test_class(t, call);
+
    const struct intrinsic *intrinsic = find_intrinsic(callee_name(call));
    if (!intrinsic)
       return NULL;

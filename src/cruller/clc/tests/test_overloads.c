@@ -73,10 +73,9 @@ main(int argc, char **argv)
       .num_inputs = 1,
    };
    struct clc_job job = {&request, &result, mem_ctx, mem_ctx,
-                         .context = LLVMContextCreate()};
+                         .context = clc_create_context()};
 
    input.data = os_read_file(argv[1], &input.size);
-   LLVMContextSetOpaquePointers(job.context, true);
    CHECK(input.data && clc_run_guarded(&job, check_overloads, &job));
 
    LLVMContextDispose(job.context);

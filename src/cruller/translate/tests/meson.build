@@ -8,8 +8,8 @@ libtranslate_harness = static_library(
 )
 
 foreach name : [
-  'behaviours', 'integers', 'interface', 'narrowing', 'random_graphs',
-  'structure',
+  'behaviours', 'float_classes', 'integers', 'interface', 'narrowing',
+  'random_graphs', 'structure',
 ]
   test(
     'translate-' + name.replace('_', '-'),
