@@ -195,6 +195,7 @@ CLIENTS: dict[str, Callable[[], None]] = {
     "clblast-axpy": lambda: clblast("axpy"),
     "clblast-gemv": lambda: clblast("gemv"),
     "clblast-gemm": lambda: clblast("gemm"),
+    "clblast-shuffles": lambda: python_client("clblast_shuffles"),
     "clfft": lambda: python_client("clfft"),
     "ffmpeg-tonemap": lambda: ffmpeg(HDR, TONEMAP, "nv12"),
     "ffmpeg-vaapi": ffmpeg_vaapi,
@@ -203,6 +204,7 @@ CLIENTS: dict[str, Callable[[], None]] = {
         "format=yuv420p", "nlmeans_opencl=s=10:r=5", "yuv420p"
     ),
     "opencv": lambda: python_client("opencv"),
+    "opencv-sub-groups": lambda: python_client("opencv_sub_groups"),
     "darktable": darktable,
     "darktable-kernels": darktable_kernels,
     "hashcat-md5": lambda: hashcat("0"),

@@ -94,14 +94,16 @@ PROGRAMS = {
     "profiling": Program("profiling/test_profiling"),
     "relationals": Program("relationals/test_relationals"),
     "select": Program("select/test_select", ("-w",)),
+    "subgroups": Program("subgroups/test_subgroups"),
     "thread_dimensions": Program(
         "thread_dimensions/test_thread_dimensions", only="^quick"
     ),
     "vectors": Program("vectors/test_vectors"),
+    "workgroups": Program("workgroups/test_workgroups"),
 }
 
 # All run on skl, and these on the oldest and the newest addressing too.
-ON_MORE_GPUS = ("api", "basic", "compiler", "math_brute_force")
+ON_MORE_GPUS = ("api", "basic", "compiler", "math_brute_force", "subgroups", "workgroups")
 
 
 def parse_result(status: int, output: str) -> str:

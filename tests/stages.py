@@ -145,6 +145,23 @@ def translator(run: Run) -> Counts:
         yield python_tests(suite.Setting("cruller", gpu).launcher(), "test_translator")
 
 
+def sub_groups(run: Run) -> Counts:
+    """sub-group and work-group functions, and Intel's extensions under NEO too"""
+    sizes = ["env", f"ALL_SUB_GROUP_SIZES={'1' * run.full}"]
+    for gpu in GPUS:
+        launcher = suite.Setting("cruller", gpu).launcher()
+        strict = ["CRULLER_SIM_RULES=strict", f"CRULLER_CODE_DUMP_PATH={run.code()}"]
+        strict += [f"CRULLER_SIM_COVERAGE={run.coverage('ours')}"] * run.full
+        yield python_tests([*sizes, *strict, *launcher], "test_sub_groups")
+
+    # NEO has no blocks at 32 lanes.
+    neo = [*sizes, "MAX_SUB_GROUP_SIZE=16"]
+    neo += [f"CRULLER_SIM_COVERAGE={run.coverage('peer')}"] * run.full
+    for gpu in suite.PEER_GPUS["neo"] if run.full else ["skl"]:
+        launcher = suite.Setting("neo", gpu).launcher()
+        yield python_tests([*neo, *launcher], "test_sub_groups.IntelTest")
+
+
 def fuzz_stage(run: Run) -> Counts:
     """random kernels give the results that they give on PoCL or Oclgrind"""
     argv = ["--results", str(run.build / "results"), "--reduce", "0"]
@@ -227,6 +244,7 @@ STAGES: dict[str, Callable[[Run], Counts]] = {
     "fronts": fronts,
     "modes": modes,
     "translator": translator,
+    "sub-groups": sub_groups,
     "fuzz": fuzz_stage,
     "peers": peers,
     "machine-code": machine_code,

@@ -71,6 +71,19 @@ class CheckTest(unittest.TestCase):
             self.reports(body), "line 5, .*race on local memory.*write by .*line 4"
         )
 
+    def test_sub_group_barrier_orders_its_own_work_items_alone(self) -> None:
+        body = """shared[i] = i;
+                  sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+                  data[get_global_id(0)] = shared[i ^ %d];"""
+        self.assertEqual(self.reports(body % 1), "")
+        self.assertRegex(self.reports(body % 32), "race on local memory")
+
+    def test_work_group_function_is_not_reported(self) -> None:
+        body = """__attribute__((overloadable)) int work_group_scan_inclusive_add(int);
+                  for (int n = 0; n < 2; n++)
+                     data[get_global_id(0)] += work_group_scan_inclusive_add(i + n);"""
+        self.assertEqual(self.reports(body), "")
+
     def test_barrier_that_some_lanes_skip(self) -> None:
         body = """shared[i] = i;
                   if (i != 37)

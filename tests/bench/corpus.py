@@ -84,6 +84,12 @@ def small_kernel(path: Path, group: str) -> Scene:
     return Scene(path.stem, command, first(path.stem), group, element=element)
 
 
+SUB_GROUPS = ("cl_intel_subgroups", "cl_intel_subgroups_short", "cl_khr_subgroups")
+CONVOLUTION = (
+    "U_GEMM_LIKE_CONV_k3x3_cn16_g1_s1x1_d1x1_b1_in16x16_p1x1_num1_M32_activ1_"
+    "eltwise0_FP32_5_1_8_32_SIMD8"
+)
+
 FAST_HASH = ("-O", "-n", "4", "-T", "64", "-u", "16")
 
 SCENES = (
@@ -208,6 +214,28 @@ SCENES = (
         most_items=84 * 256,
     ),
     small_kernel(HERE / "copy.cl", "corpus"),
+    Scene(
+        "clblast-sub-groups",
+        script("clblast"),
+        first("Xgemm"),
+        "sub-groups",
+        SUB_GROUPS,
+    ),
+    Scene(
+        "opencv-sub-groups",
+        (
+            *("env", "CRULLER_SIM_STATS=stats.json", sys.executable),
+            suite.ROOT / "tests/client_scripts/with_opencv_sub_groups.py",
+        ),
+        {
+            f"gemm_{form}": f"intelblas_gemm_buffer_{form}.0"
+            for form in ("NN_sp", "NT", "TN")
+        }
+        | {"convolution": f"{CONVOLUTION}.0"}
+        | first("dis_patch_inverse_search_fwd_1"),
+        "sub-groups",
+        SUB_GROUPS,
+    ),
     # Not tuned for, so they show whether the gains hold elsewhere.
     *(
         small_kernel(path, "outside")

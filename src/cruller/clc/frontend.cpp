@@ -29,6 +29,7 @@
 #include "util/ralloc.h"
 
 #include "clc.h"
+#include "declare_intel.h"
 #include "embedded.h"
 
 using llvm::dyn_cast;
@@ -469,6 +470,7 @@ clc_compile_source(clc_job *job, const cruller_input *source)
          LLVMContextShouldDiscardValueNames(job->context);
       add_file(clang, name, *source);
       add_headers(clang, job->request);
+      clc_declare_intel_functions(clang);
 
       clang.createDiagnostics(&printer, false);
       clang.setVerboseOutputStream(llvm::nulls());

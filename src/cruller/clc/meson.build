@@ -10,6 +10,7 @@ libcruller_clc = static_library(
   files(
     'blocks.cpp',
     'compile.c',
+    'declare_intel.cpp',
     'define_builtins.c',
     'embedded.c',
     'emit.c',

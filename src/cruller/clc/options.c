@@ -173,6 +173,12 @@ add_extensions(struct clc_job *job, struct util_dynarray *args)
          ralloc_asprintf_append(&arg, ",+%s", *name);
    }
 
+   /* Clang has no macro for some, and has this one only from OpenCL C 2.0. */
+   for (const char *const *name = lists[0].names; *name; name++) {
+      if (strcmp(*name, "cl_khr_subgroups") != 0)
+         add(args, ralloc_asprintf(job->mem_ctx, "-D%s=1", *name));
+   }
+
    add(args, arg);
    if (cruller_target_has_fp64(target))
       add(args, "-DFP_FAST_FMA=1");

@@ -10,6 +10,8 @@
  * are written under the mask share a lane layout, so only what one lane can see
  * matters, and their lives follow logical edges. An unmasked write reaches the
  * lanes that wait elsewhere too, so those lives follow physical edges as well.
+ * So does that of a value which is read across lanes: its readers need it when
+ * its own lanes no longer do.
  *
  * A loop's phi keeps its place through the whole loop, even while its value is
  * dead. So the result that ends that value's life, its heir, goes there too.
@@ -43,7 +45,7 @@ struct node {
    /* The first write and the last access. */
    uint32_t first, last;
    const struct gen_block *block;
-   bool unmasked, is_copied;
+   bool unmasked, crosses_lanes, is_copied;
 
    /* Only heirs, and values that a phi's copy names, have segments. */
    bool in_phi;
@@ -98,8 +100,11 @@ number_instrs(struct coalesce *c)
       c->blocks[block->index].first = point;
 
       gen_foreach_instr(block, instr) {
-         gen_foreach_value_ref(instr, ref)
+         gen_foreach_value_ref(instr, ref) {
             c->nodes[ref->value].last = point;
+            c->nodes[ref->value].crosses_lanes |=
+               instr->no_mask || !ref->stride;
+         }
 
          if (instr->dst.file == GEN_FILE_VALUE) {
             struct node *node = &c->nodes[instr->dst.value];
@@ -260,7 +265,7 @@ add_global_segments(struct coalesce *c, unsigned value)
       for (unsigned i = 0; i < block->num_predecessors; i++)
          mark_live_out(c, value, block->predecessors[i]);
 
-      if (node->unmasked && block->index && block[-1].falls_through)
+      if (node->crosses_lanes && block->index && block[-1].falls_through)
          mark_live_out(c, value, block - 1);
    }
 }

@@ -33,6 +33,20 @@ static const struct entry extensions[] = {
    {"cl_khr_depth_images", NULL},
    {"cl_khr_fp16", cruller_target_has_fp16},
    {"cl_khr_fp64", cruller_target_has_fp64},
+   {"cl_khr_subgroups", NULL},
+   {"cl_khr_subgroup_ballot", NULL},
+   {"cl_khr_subgroup_clustered_reduce", NULL},
+   {"cl_khr_subgroup_extended_types", NULL},
+   {"cl_khr_subgroup_non_uniform_arithmetic", NULL},
+   {"cl_khr_subgroup_non_uniform_vote", NULL},
+   {"cl_khr_subgroup_rotate", NULL},
+   {"cl_khr_subgroup_shuffle", NULL},
+   {"cl_khr_subgroup_shuffle_relative", NULL},
+   {"cl_intel_media_block_io", NULL},
+   {"cl_intel_required_subgroup_size", NULL},
+   {"cl_intel_subgroups", NULL},
+   {"cl_intel_subgroups_char", NULL},
+   {"cl_intel_subgroups_short", NULL},
 };
 
 static const struct entry features[] = {
@@ -47,6 +61,8 @@ static const struct entry features[] = {
    {"__opencl_c_generic_address_space", NULL},
    {"__opencl_c_program_scope_global_variables", NULL},
    {"__opencl_c_read_write_images", NULL},
+   {"__opencl_c_subgroups", NULL},
+   {"__opencl_c_work_group_collective_functions", NULL},
 };
 
 static struct cruller_names

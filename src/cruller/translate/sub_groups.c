@@ -119,14 +119,6 @@ translate_sub_group_ballot_query(struct translator *t, LLVMValueRef call,
    if (bits->num_components != 4 || bits->bit_size != 32)
       translate_unsupported(t, call);
 
-   /* NIR would count the lanes that a short sub-group lacks. */
-   if (which == nir_intrinsic_ballot_bit_count_reduce ||
-       which == nir_intrinsic_ballot_find_msb) {
-      nir_def *absent = nir_isub_imm(b, 32, actual_size(t));
-
-      bits = nir_iand(b, bits, nir_ushr(b, nir_imm_int(b, -1), absent));
-   }
-
    if (which == nir_intrinsic_inverse_ballot)
       return group_result(t, call, nir_inverse_ballot(b, 1, bits));
 

@@ -153,15 +153,6 @@ clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size,
    return refuse(kernel, CCL_KERNEL);
 }
 
-cl_int
-clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device,
-                        cl_kernel_sub_group_info name, size_t input_size,
-                        const void *input, size_t size, void *value,
-                        size_t *size_out)
-{
-   return refuse(kernel, CCL_KERNEL);
-}
-
 cl_program
 clCreateProgramWithIL(cl_context context, const void *il, size_t size,
                       cl_int *error_out)

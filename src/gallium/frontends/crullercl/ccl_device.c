@@ -14,6 +14,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "util/bitscan.h"
 #include "util/os_time.h"
 #include "util/ralloc.h"
 
@@ -206,6 +207,16 @@ get_identity(cl_device_id device, cl_device_info name, struct ccl_query query)
 }
 
 static cl_int
+answer_sub_group_sizes(struct ccl_query query, cl_device_id device)
+{
+   size_t sizes[32], count = 0;
+
+   u_foreach_bit(i, compute_cap(device, PIPE_COMPUTE_CAP_SUBGROUP_SIZES))
+      sizes[count++] = (size_t)1 << i;
+   return ccl_answer(query, sizes, count * sizeof(*sizes));
+}
+
+static cl_int
 get_execution(cl_device_id device, cl_device_info name, struct ccl_query query)
 {
    static const size_t max_sizes[] = {
@@ -226,6 +237,13 @@ get_execution(cl_device_id device, cl_device_info name, struct ccl_query query)
       return CCL_ANSWER(query, size_t, CRULLER_MAX_GROUP_SIZE);
    case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
       return CCL_ANSWER(query, size_t, 32);
+   case CL_DEVICE_MAX_NUM_SUB_GROUPS:
+      return CCL_ANSWER(query, cl_uint,
+                        compute_cap(device, PIPE_COMPUTE_CAP_MAX_SUBGROUPS));
+   case CL_DEVICE_SUB_GROUP_SIZES_INTEL:
+      return answer_sub_group_sizes(query, device);
+   case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
+   case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
    case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT:
    case CL_DEVICE_PREFERRED_INTEROP_USER_SYNC:
       return CCL_ANSWER(query, cl_bool, CL_TRUE);
@@ -352,7 +370,6 @@ get_absence(cl_device_info name, struct ccl_query query)
 {
    switch (name) {
    case CL_DEVICE_ERROR_CORRECTION_SUPPORT:
-   case CL_DEVICE_MAX_NUM_SUB_GROUPS:
    case CL_DEVICE_MAX_ON_DEVICE_EVENTS:
    case CL_DEVICE_MAX_ON_DEVICE_QUEUES:
    case CL_DEVICE_MAX_PIPE_ARGS:
@@ -362,8 +379,6 @@ get_absence(cl_device_info name, struct ccl_query query)
    case CL_DEVICE_PIPE_SUPPORT:
    case CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE:
    case CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE:
-   case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
-   case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
       return CCL_ANSWER(query, cl_uint, 0);
    case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
    case CL_DEVICE_PARTITION_AFFINITY_DOMAIN:

@@ -299,6 +299,8 @@ clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
       simple_mtx_unlock(&kernel->lock);
       return CCL_ANSWER(query, cl_ulong, local_size);
    }
+   case CL_KERNEL_SPILL_MEM_SIZE_INTEL:
+      return CCL_ANSWER(query, cl_ulong, code->scratch_size);
    case CL_KERNEL_PRIVATE_MEM_SIZE:
       return CCL_ANSWER(query, cl_ulong,
                         (code->scratch_size + code->private_size) /

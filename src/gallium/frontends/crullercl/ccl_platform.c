@@ -154,6 +154,7 @@ clGetExtensionFunctionAddress(const char *name)
       {"clIcdGetPlatformIDsKHR", clIcdGetPlatformIDsKHR},
       {"clCreateCommandQueueWithPropertiesKHR",
        clCreateCommandQueueWithProperties},
+      {"clGetKernelSubGroupInfoKHR", clGetKernelSubGroupInfo},
       {"clGetKernelSuggestedLocalWorkSizeKHR",
        clGetKernelSuggestedLocalWorkSizeKHR},
       {"clEnqueueAcquireExternalMemObjectsKHR",

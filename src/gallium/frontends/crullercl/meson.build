@@ -37,6 +37,7 @@ libcrullercl = shared_library(
     'ccl_queue.c',
     'ccl_sampler.c',
     'ccl_schedule.c',
+    'ccl_sub_group.c',
     'ccl_transfer.c',
     'ccl_transfer_image.c',
     'ccl_va_api.c',
