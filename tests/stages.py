@@ -179,6 +179,12 @@ def peers(run: Run) -> Counts:
 
 def coverage(run: Run) -> Counts:
     """a source for whatever we emit that no peer ran; after fronts and peers"""
+    # The suites do not make our driver use tiled or planar surfaces.
+    meson = ["meson", "test", "-C", str(run.build), "--no-rebuild", "--quiet"]
+    for side, names in (("ours", "dma-buf-*"), ("peer", "*-kernels-neo-*")):
+        record = f"CRULLER_SIM_COVERAGE={run.coverage(side).resolve()}"
+        yield command("env", record, *meson, names)
+
     script = suite.ROOT / "src/cruller/sim/model/coverage.py"
     yield command(sys.executable, script, "check", *map(run.coverage, ("ours", "peer")))
 
