@@ -58,7 +58,7 @@ def read_record() -> Sizes:
 
 
 def write_record(sizes: Sizes) -> None:
-    lines = [("# Written by tests/code_size.py", *KEYS)]
+    lines: list[tuple[str, ...]] = [("# Written by tests/code_size.py", *KEYS)]
     lines += [(name, *map(str, counts)) for name, counts in sizes.items()]
     RECORD.write_text("".join(" ".join(line) + "\n" for line in lines))
 

@@ -118,11 +118,9 @@ def main() -> int:
         rows, (kernels.CYCLES_IGC, kernels.CYCLES_BEIGNET, kernels.CYCLES_HSW)
     )
     report.print_failures(failures)
-    if any(each.driver.startswith("cruller") for each in failures):
-        return 1
     if not (args.parts or args.filter or args.group or args.reuse):
         CHART.write_text(chart.draw(rows))
-    return 0
+    return any(each.driver.startswith("cruller") for each in failures)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy
 
-from .drivers import NEO, POCL, Driver, Run
+from .drivers import NEO, POCL, Run
 from .record import Launch, Program
 
 CHANNEL_TYPES = {0x10D2: "uint8", 0x10D3: "uint16", 0x10DB: "uint16", 0x10DE: "float32"}
@@ -51,21 +51,16 @@ def difference(launch: Launch, actual: Path, expected: Path) -> str:
             for side in (actual, expected)
         )
         if a != b and (wrong := wrong_elements(a, b, element, launch.slack)):
-            return f"gets {wrong} elements of argument {name} wrong"
+            return f"differs in argument {name}, in {wrong} of its elements"
     return ""
 
 
-def checked_runs(driver: Driver, program: Program) -> dict[Launch, Run | str]:
+def fault_of(run: Run | str, program: Program, launch: Launch) -> str:
     """The reference is PoCL, or NEO for what PoCL cannot run."""
-    runs = driver.launch(program)
-    for launch, run in runs.items():
-        if isinstance(run, str):
-            continue
-        reference = POCL.launch(program)[launch]
-        if isinstance(reference, str):
-            reference = NEO.launch(program)[launch]
-        if isinstance(reference, str):
-            runs[launch] = "has no reference"
-        else:
-            runs[launch] = difference(launch, run.folder, reference.folder) or run
-    return runs
+    if isinstance(run, str):
+        return run
+    for driver in (POCL, NEO):
+        reference = driver.launch(program)[launch]
+        if isinstance(reference, Run):
+            return difference(launch, run.folder, reference.folder)
+    return "has no reference"

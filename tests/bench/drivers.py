@@ -53,7 +53,7 @@ def compiler_command(
 
 def kernel_stats(output: str) -> dict[str, Any]:
     """What cruller-cc --stats printed, by kernel."""
-    lines = map(json.loads, re.findall(r"^\{.*", output, re.M))
+    lines = map(json.loads, re.findall(r'^\{"kernel".*', output, re.M))
     return {line["kernel"]: line for line in lines}
 
 

@@ -7,7 +7,7 @@ import functools
 from collections.abc import Iterator
 
 from . import drivers, process
-from .check import checked_runs
+from .check import fault_of
 from .drivers import BEIGNET_HSW, BEIGNET_SKL, NEO, OURS, OURS_HSW, Driver, Run
 from .figures import Failure, Figure, Findings, Measurement, Work
 from .record import Launch, Program
@@ -42,16 +42,17 @@ COPY_BYTES = 2 * (8 << 20)
 def pairs(
     program: Program, ours: Driver, peer: Driver
 ) -> Iterator[tuple[Launch, Run, Run] | Failure]:
+    """A wrong result is a failure, but its launch still counts."""
     if not program.launches:
         return
-    runs = {driver: checked_runs(driver, program) for driver in (ours, peer)}
+    runs = {driver: driver.launch(program) for driver in (ours, peer)}
     for launch in program.launches:
         a, b = runs[ours][launch], runs[peer][launch]
         if isinstance(a, Run) and isinstance(b, Run):
             yield launch, a, b
         for driver, run in ((ours, a), (peer, b)):
-            if isinstance(run, str):
-                yield Failure(str(driver), launch.name, run)
+            if fault := fault_of(run, program, launch):
+                yield Failure(str(driver), launch.name, fault)
 
 
 def against(

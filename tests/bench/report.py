@@ -68,6 +68,6 @@ def print_failures(failures: Iterable[Failure]) -> None:
     for each in dict.fromkeys(failures):
         names.setdefault((each.driver, each.reason), []).append(f"`{each.name}`")
     if names:
-        print("\n| Driver | Fault | Left out of its ratios |\n|---|---|---|")
+        print("\n| Driver | Fault | Where |\n|---|---|---|")
     for (driver, reason), listed in sorted(names.items()):
         print(f"| {driver} | {reason} | {', '.join(listed)} |")

@@ -17,7 +17,7 @@ COLUMN_MAJOR, AS_IT_IS, TRANSPOSED = 102, 111, 112
 clblast = ctypes.CDLL("libclblast.so.1")
 queue = pyopencl.CommandQueue(pyopencl.create_some_context(interactive=False))
 generator = numpy.random.default_rng(1)
-alive = []
+alive: list[array.Array] = []
 
 
 def sizes(*values: int) -> list[object]:
@@ -38,7 +38,8 @@ def call(routine: str, *args: object) -> None:
 
 def gemm(m: int, n: int, k: int, b_form: int) -> None:
     call(
-        *("CLBlastSgemm", COLUMN_MAJOR, AS_IT_IS, b_form, *sizes(m, n, k)),
+        "CLBlastSgemm",
+        *(COLUMN_MAJOR, AS_IT_IS, b_form, *sizes(m, n, k)),
         *(c_float(1.5), *operand(m * k, m)),
         *operand(k * n, k if b_form == AS_IT_IS else n),
         *(c_float(0.5), *operand(m * n, m)),
@@ -47,7 +48,8 @@ def gemm(m: int, n: int, k: int, b_form: int) -> None:
 
 def gemv(m: int, n: int, form: int) -> None:
     call(
-        *("CLBlastSgemv", COLUMN_MAJOR, form, *sizes(m, n)),
+        "CLBlastSgemv",
+        *(COLUMN_MAJOR, form, *sizes(m, n)),
         *(c_float(1.5), *operand(m * n, m), *operand(max(m, n), 1)),
         *(c_float(0.5), *operand(max(m, n), 1)),
     )
