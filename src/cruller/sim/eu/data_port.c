@@ -180,6 +180,7 @@ eu_open_window(struct eu_thread *thread, const struct eu_send *send,
    thread->windows[send->window] = (struct eu_window){
       .host = mapping->host + inside - before,
       .start = offset - before,
+      .address = address - before,
       .limit = before + after - send->bytes + 1,
    };
    return true;

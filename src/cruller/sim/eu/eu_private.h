@@ -188,7 +188,9 @@ struct eu_send {
  */
 struct eu_window {
    uint8_t *host;
-   uint64_t start;
+
+   /* Where it starts: as an offset of its messages, and as a GPU address. */
+   uint64_t start, address;
 
    /* A lane's offset from the start must be below this. Zero if it is shut. */
    uint32_t limit;
@@ -566,6 +568,9 @@ struct eu_request {
 
 /* send.c: for sampler, typed and media block messages. False after a fault. */
 bool eu_call_shared_function(const struct eu_request *request);
+
+/* Tells the observer, if there is one. */
+void eu_observe_message(const struct eu_request *request);
 
 /* data_port.c */
 bool eu_data_port(struct eu_request *request);

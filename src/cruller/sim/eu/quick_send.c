@@ -115,6 +115,39 @@ find_reach(struct eu_thread *thread, const struct eu_op *op,
    return find_reach_in(thread, op, PLACE_SURFACE, reach);
 }
 
+static ALWAYS_INLINE bool
+is_observed(const struct eu_thread *thread)
+{
+   return unlikely(thread->kernel->variant & EU_VARIANT_OBSERVED);
+}
+
+/* With the lanes in the order that data_port.c takes them in. */
+static void
+observe(struct eu_thread *thread, const struct eu_op *op, struct reach reach,
+        bool write)
+{
+   const struct eu_send *send = op->send;
+   struct eu_request request = {
+      .thread = thread,
+      .message = &send->message,
+      .num_addresses = util_bitcount(reach.mask),
+      .bytes_each = send->bytes,
+      .slm = reach.host == thread->worker->slm,
+   };
+   const uint64_t base =
+      request.slm ? 0 : thread->windows[send->window].address;
+   uint32_t offsets[16];
+   unsigned i = 0;
+
+   memcpy(offsets, &reach.offsets, sizeof(offsets));
+   u_foreach_bit(lane, reach.mask) {
+      request.addresses[write ? request.num_addresses - 1 - i : i] =
+         base + offsets[lane];
+      i++;
+   }
+   eu_observe_message(&request);
+}
+
 /* Moves the window to the first enabled lane, for the next time. */
 static const struct eu_op *
 run_slowly(struct eu_thread *thread, const struct eu_op *op)
@@ -124,7 +157,7 @@ run_slowly(struct eu_thread *thread, const struct eu_op *op)
    const uint32_t mask = eu_enabled(thread, op) & BITFIELD_MASK(message->simd);
    const uint8_t *addresses = eu_at(thread, send->addresses);
 
-   if (!eu_enabled(thread, op)) {
+   if (!eu_enabled(thread, op) && !is_observed(thread)) {
       thread->sends++;
       return op + 1;
    }
@@ -265,6 +298,8 @@ run_scattered(struct eu_thread *thread, const struct eu_op *op, bool write,
    }
 
    thread->sends++;
+   if (is_observed(thread))
+      observe(thread, op, reach, write);
    return eu_next(thread, op);
 }
 

@@ -204,8 +204,8 @@ resolve(struct eu_thread *thread, struct isa_inst *inst,
    return rule ? rule : eu_validate(thread->kernel, inst, NULL);
 }
 
-static void
-observe(const struct eu_request *request)
+void
+eu_observe_message(const struct eu_request *request)
 {
    const struct eu_thread *thread = request->thread;
    struct eu_observer *observer = thread->worker->job->dispatch->observer;
@@ -257,7 +257,7 @@ send_message(struct eu_thread *thread, const struct eu_op *op,
    }
 
    thread->sends++;
-   observe(&request);
+   eu_observe_message(&request);
    return !inst->send.eot;
 }
 
@@ -314,16 +314,21 @@ static eu_handler *
 choose_handler(const struct eu_kernel *kernel, const struct isa_inst *inst,
                struct eu_send *send)
 {
-   if ((kernel->variant & ~EU_VARIANT_STRICT) != EU_VARIANT_QUICK)
+   if (!(kernel->variant & EU_VARIANT_QUICK) ||
+       (kernel->variant & EU_VARIANT_CHECKED))
       return eu_run_send;
-   if (send->message.op == ISA_MSG_END_THREAD)
-      return eu_run_quick_end;
-   if (send->message.op == ISA_MSG_BARRIER)
-      return run_quick_barrier;
 
-   eu_handler *quick = eu_quick_send(inst, send);
+   eu_handler *quick = send->message.op == ISA_MSG_END_THREAD ? eu_run_quick_end
+                       : send->message.op == ISA_MSG_BARRIER
+                          ? run_quick_barrier
+                          : eu_quick_send(inst, send);
+   bool write;
 
-   return quick ? quick : eu_run_send;
+   /* Only scattered messages report to an observer. */
+   if (!quick || ((kernel->variant & EU_VARIANT_OBSERVED) &&
+                  !eu_is_quick_scattered(quick, &write)))
+      return eu_run_send;
+   return quick;
 }
 
 void

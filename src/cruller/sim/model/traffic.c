@@ -69,10 +69,11 @@ touch_line(struct model_cache *cache, uint64_t line, bool writes)
 }
 
 /* Lists the distinct lines or dwords that a message touches. */
-static unsigned
+static ALWAYS_INLINE unsigned
 find_units(const struct eu_observed_message *observed, unsigned unit_bytes,
            uint64_t units[MOST_UNITS])
 {
+   uint64_t lowest = UINT64_MAX, highest = 0;
    unsigned count = 0;
 
    for (unsigned i = 0; i < observed->num_addresses; i++) {
@@ -81,13 +82,16 @@ find_units(const struct eu_observed_message *observed, unsigned unit_bytes,
 
       for (uint64_t unit = start / unit_bytes;
            unit <= last && count < MOST_UNITS; unit++) {
-         unsigned seen = count;
+         /* Lanes mostly run one way through memory, and need no search. */
+         unsigned seen = unit < lowest || unit > highest ? 0 : count;
 
          while (seen && units[seen - 1] != unit)
             seen--;
 
          if (!seen)
             units[count++] = unit;
+         lowest = MIN2(lowest, unit);
+         highest = MAX2(highest, unit);
       }
    }
 

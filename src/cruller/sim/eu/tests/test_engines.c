@@ -15,6 +15,7 @@
 
 #include "util/u_math.h"
 
+#include "../eu_observer.h"
 #include "machine.h"
 
 #define PROGRAM_EVERY 32
@@ -434,7 +435,21 @@ type_in_program(unsigned nr)
    return ISA_TYPE_UD;
 }
 
+/* Of all that the observer is told of messages. */
+static uint64_t digest;
+
+static void
+see_message(UNUSED struct eu_observer *observer, UNUSED unsigned thread,
+            const struct eu_observed_message *seen)
+{
+   digest =
+      31 * digest + seen->message->op + 64L * seen->bytes_each + seen->slm;
+   for (unsigned i = 0; i < seen->num_addresses; i++)
+      digest = 31 * digest + seen->addresses[i];
+}
+
 struct outcome {
+   uint64_t digest;
    bool ran;
    struct eu_counts counts;
    union machine_register out[MACHINE_OUT_REGISTERS];
@@ -449,7 +464,9 @@ run_on(struct machine *m, enum eu_engine engine, struct outcome *outcome)
    memset(m->out, 0, sizeof(m->out));
 
    m->options.engine = engine;
+   digest = 0;
    outcome->ran = machine_dispatch(m);
+   outcome->digest = digest;
    outcome->counts = m->counts;
    memcpy(outcome->out, m->out, sizeof(m->out));
    memcpy(outcome->buffer, m->buffer, sizeof(m->buffer));
@@ -466,6 +483,8 @@ find_difference(const struct outcome *a, const struct outcome *b,
       return "success";
    if (memcmp(&a->counts, &b->counts, sizeof(a->counts)) != 0)
       return "a count";
+   if (a->digest != b->digest)
+      return "what is observed";
    if (memcmp(a->buffer, b->buffer, sizeof(a->buffer)) != 0)
       return "memory";
 
@@ -485,6 +504,7 @@ run_case(unsigned number, bool is_program)
    const struct cruller_target targets[] = {IVB, HSW, BDW, CHV, SKL, SKL, ICL};
    struct machine *m = machine_start(targets[below(ARRAY_SIZE(targets))]);
    char text[ISA_TEXT_BYTES] = "a program";
+   static struct eu_observer observer = {.message = see_message};
    struct outcome expected, found;
 
    for (unsigned i = 0; i < 8 * ARRAY_SIZE(m->in); i++)
@@ -495,6 +515,7 @@ run_case(unsigned number, bool is_program)
    /* The first run of a message only opens its window. */
    m->dispatch.group_end[0] = 2;
    m->dispatch.scratch_size = 2048;
+   m->dispatch.observer = below(8) ? NULL : &observer;
 
    emit_setup(m, is_program);
    const struct isa_inst *inst = is_program ? NULL : &m->insts[m->num_insts];
