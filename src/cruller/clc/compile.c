@@ -106,10 +106,10 @@ validate_module(struct clc_job *job)
 static bool
 flatten_module(struct clc_job *job)
 {
+   clc_library_reserve_names(job);
    if (!clc_lower_blocks(job))
       return false;
 
-   clc_library_reserve_names(job);
    clc_define_builtins(job, false);
    if (!clc_inline_all(job, true))
       return false;

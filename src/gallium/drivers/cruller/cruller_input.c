@@ -22,7 +22,8 @@ is_buffer_arg(const struct cruller_arg *arg)
    return arg->kind == CRULLER_ARG_GLOBAL || arg->kind == CRULLER_ARG_CONSTANT;
 }
 
-/* A sub-buffer starts on a cache line, but may end inside one. */
+/* A sub-buffer may end inside a cache line, and a buffer in SVM start in one.
+ */
 static bool
 shares_lines(const union cruller_launch_arg *value)
 {
@@ -31,7 +32,22 @@ shares_lines(const union cruller_launch_arg *value)
 
    return resource && (resource->shares_lines ||
                        (resource->is_host_memory &&
-                        value->buffer.size % CRULLER_CACHE_LINE_BYTES));
+                        (value->buffer.offset | value->buffer.size) %
+                           CRULLER_CACHE_LINE_BYTES));
+}
+
+/* Without surfaces, an offset into a line does not make the line another's. */
+static bool
+bypasses_l3(const struct cruller_launcher *launcher,
+            const union cruller_launch_arg *value)
+{
+   union cruller_launch_arg reach = *value;
+
+   if (launcher->shader->program->untraced_buffers) {
+      reach.buffer.size += reach.buffer.offset;
+      reach.buffer.offset = 0;
+   }
+   return shares_lines(&reach);
 }
 
 static struct cruller_address
@@ -71,6 +87,12 @@ printf_address(const struct cruller_launcher *launcher)
    return resource_address(launcher->launch->printf_buffer, 0, true);
 }
 
+static struct cruller_address
+queue_address(const struct cruller_launcher *launcher)
+{
+   return resource_address(launcher->launch->queue_memory, 0, true);
+}
+
 static void
 set_pointer(struct cruller_launcher *launcher, uint32_t offset,
             struct cruller_address address)
@@ -98,7 +120,10 @@ set_sysvals(struct cruller_launcher *launcher)
                printf_address(launcher));
    if (launcher->launch->printf_buffer)
       sysvals->printf_size = launcher->launch->printf_buffer->width0;
+   set_pointer(launcher, offsetof(struct cruller_sysvals, queue_address),
+               queue_address(launcher));
 
+   sysvals->launch_id = launcher->launch->launch_id;
    sysvals->work_dim = grid->work_dim;
    for (unsigned i = 0; i < 3; i++) {
       const uint32_t last =
@@ -144,7 +169,7 @@ set_arguments(struct cruller_launcher *launcher)
       case CRULLER_ARG_GLOBAL:
       case CRULLER_ARG_CONSTANT:
          set_pointer(launcher, arg->offset, arg_address(launcher, i));
-         launcher->state.stateless_bypasses_l3 |= shares_lines(value);
+         launcher->state.stateless_bypasses_l3 |= bypasses_l3(launcher, value);
          break;
       case CRULLER_ARG_LOCAL:
          local_bytes = align64(local_bytes, MAX2(arg->alignment, 4));
@@ -157,11 +182,20 @@ set_arguments(struct cruller_launcher *launcher)
             launcher->memory_bytes +=
                cruller_resource(value->image.resource)->bo->size;
          break;
-      case CRULLER_ARG_SAMPLER:
       case CRULLER_ARG_QUEUE:
+         launcher->input.dwords[arg->offset / 4] = value->queue;
+         break;
+      case CRULLER_ARG_SAMPLER:
          launcher->input.dwords[arg->offset / 4] = value->sampler;
          break;
       }
+   }
+
+   for (unsigned i = 0; i < launcher->launch->num_indirect; i++) {
+      const union cruller_launch_arg *value = &launcher->launch->indirect[i];
+
+      launcher->memory_bytes += value->buffer.size;
+      launcher->state.stateless_bypasses_l3 |= shares_lines(value);
    }
 
    launcher->local_bytes = local_bytes;
@@ -223,6 +257,15 @@ cruller_input_use_buffers(const struct cruller_launcher *launcher)
                         constants_address(launcher).writes);
    if (launcher->launch->printf_buffer)
       cruller_queue_use(queue, printf_address(launcher).bo, true);
+   if (launcher->launch->queue_memory)
+      cruller_queue_use(queue, queue_address(launcher).bo, true);
+
+   for (unsigned i = 0; i < launcher->launch->num_indirect; i++) {
+      cruller_queue_use(
+         queue,
+         cruller_resource(launcher->launch->indirect[i].buffer.resource)->bo,
+         true);
+   }
 
    for (unsigned i = 0; i < kernel->num_args; i++) {
       if (!is_buffer_arg(&kernel->args[i]))

@@ -87,6 +87,9 @@ struct cruller_compute_program {
    uint32_t num_bytes;
 
    const struct cruller_program *program;
+
+   /* A state of the same bitcode whose variables it shares, or NULL. */
+   const void *sibling;
 };
 
 /* The largest group that a kernel can be launched with. */
@@ -108,7 +111,9 @@ struct cruller_image_view {
 union cruller_launch_arg {
    const void *value;
 
-   /* Bytes from offset on. The resource may be NULL. */
+   /* Bytes from offset on. The resource may be NULL. The offset is a multiple
+    * of four, unless the program has untraced_buffers.
+    */
    struct {
       struct pipe_resource *resource;
       uint32_t offset, size;
@@ -119,6 +124,8 @@ union cruller_launch_arg {
 
    /* CLK_* flags. */
    uint32_t sampler;
+
+   uint32_t queue;
 };
 
 /* pipe_grid_info::input for a cruller_compute_program, in place of all bound
@@ -131,7 +138,35 @@ struct cruller_launch {
 
    /* Whole, and initialised by the caller. */
    struct pipe_resource *printf_buffer;
+
+   /* The rest is only from Gen8. These are further buffers that the kernel may
+    * have pointers to.
+    */
+   const union cruller_launch_arg *indirect;
+   unsigned num_indirect;
+
+   /* For a kernel that enqueues: see cruller_sysvals. */
+   struct pipe_resource *queue_memory;
+   uint32_t launch_id;
 };
+
+/* Only from Gen8: a buffer whose CPU address is its GPU address too. The CPU
+ * may write some bytes of a fine-grained one while a kernel writes others.
+ * Its width0 is rounded up to whole cache lines.
+ */
+struct pipe_resource *cruller_svm_create(struct pipe_screen *screen,
+                                         const struct pipe_resource *templat,
+                                         bool fine_grained);
+
+/* Where the CPU sees the bytes at a GPU address, if they are within the state's
+ * variables or the launch's indirect buffers. Otherwise NULL.
+ */
+void *cruller_follow_pointer(const void *state,
+                             const struct cruller_launch *launch,
+                             uint64_t address, uint32_t size);
+
+/* Kernels can both read and write only an image that is. */
+bool cruller_is_linear(struct pipe_resource *resource);
 
 /* Rows of bytes within a buffer or a texture, counted as if it were linear. A
  * tiled texture's must have its own pitch.

@@ -220,6 +220,12 @@ resource_from_user_memory(struct pipe_screen *screen,
    return cruller_resource_place(resource, bo, address % CRULLER_PAGE_SIZE);
 }
 
+bool
+cruller_is_linear(struct pipe_resource *resource)
+{
+   return !cruller_resource_is_tiled(cruller_resource(resource));
+}
+
 struct cruller_rect
 cruller_texture_rect(struct pipe_resource *base, unsigned x, unsigned y,
                      unsigned z)

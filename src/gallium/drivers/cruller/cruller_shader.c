@@ -82,7 +82,9 @@ upload_constants(struct cruller_winsys *ws, struct cruller_shader *shader)
    if (!program->constants_size)
       return true;
 
-   struct cruller_bo *bo = cruller_bo_create(ws, program->constants_size, 0);
+   struct cruller_bo *bo =
+      cruller_bo_create(ws, program->constants_size,
+                        program->variables_size ? CRULLER_BO_STAYS : 0);
    shader->constants = bo;
    if (!bo)
       return false;
@@ -221,6 +223,26 @@ compile_bitcode(struct cruller_screen *screen,
    return cruller_shader_compile(screen, &input, log);
 }
 
+static struct cruller_shader *
+create_native(struct cruller_screen *screen,
+              const struct cruller_compute_program *native)
+{
+   const struct cruller_shader *sibling = native->sibling;
+   const struct cruller_program *program = native->program;
+
+   if (!sibling || !program->variables_size)
+      return cruller_shader_create(screen, program);
+   if (sibling->program->constants_size != program->constants_size)
+      return NULL;
+
+   struct cruller_shader *shader = cruller_shader_create(screen, program);
+   if (shader) {
+      cruller_bo_unref(shader->constants);
+      shader->constants = cruller_bo_ref(sibling->constants);
+   }
+   return shader;
+}
+
 static void *
 create_compute_state(struct pipe_context *context,
                      const struct pipe_compute_state *state)
@@ -233,11 +255,8 @@ create_compute_state(struct pipe_context *context,
    if (state->ir_type != PIPE_SHADER_IR_NATIVE)
       return NULL;
 
-   if (!header->num_bytes) {
-      const struct cruller_compute_program *native = state->prog;
-
-      return cruller_shader_create(screen, native->program);
-   }
+   if (!header->num_bytes)
+      return create_native(screen, state->prog);
 
    char *log;
    struct cruller_shader *shader = compile_bitcode(screen, header, &log);

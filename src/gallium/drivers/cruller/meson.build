@@ -27,6 +27,7 @@ libcruller = static_library(
     'cruller_shader.c',
     'cruller_sharing.c',
     'cruller_surface.c',
+    'cruller_svm.c',
   ),
   c_args : [no_override_init_args, '-DCL_TARGET_OPENCL_VERSION=300'],
   link_with : [cruller_command_libs, libisl, libgallium],

@@ -46,13 +46,6 @@ clSetCommandQueueProperty(cl_command_queue queue,
 }
 
 cl_int
-clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device,
-                               cl_command_queue queue)
-{
-   return refuse(context, CCL_CONTEXT);
-}
-
-cl_int
 clEnqueueNativeKernel(cl_command_queue queue,
                       void(CL_CALLBACK *function)(void *), void *args,
                       size_t args_size, cl_uint num_objects,
@@ -61,96 +54,6 @@ clEnqueueNativeKernel(cl_command_queue queue,
                       cl_event *event_out)
 {
    return refuse(queue, CCL_QUEUE);
-}
-
-cl_mem
-clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint packet_size,
-             cl_uint max_packets, const cl_pipe_properties *properties,
-             cl_int *error_out)
-{
-   return ccl_fail(refuse(context, CCL_CONTEXT), error_out);
-}
-
-cl_int
-clGetPipeInfo(cl_mem pipe, cl_pipe_info name, size_t size, void *value,
-              size_t *size_out)
-{
-   return CL_INVALID_MEM_OBJECT;
-}
-
-void *
-clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size,
-           cl_uint alignment)
-{
-   return NULL;
-}
-
-void
-clSVMFree(cl_context context, void *pointer)
-{
-}
-
-cl_int
-clEnqueueSVMFree(cl_command_queue queue, cl_uint num_pointers, void **pointers,
-                 void(CL_CALLBACK *notify)(cl_command_queue, cl_uint, void **,
-                                           void *),
-                 void *data, cl_uint num_events, const cl_event *events,
-                 cl_event *event_out)
-{
-   return refuse(queue, CCL_QUEUE);
-}
-
-cl_int
-clEnqueueSVMMemcpy(cl_command_queue queue, cl_bool blocking, void *to,
-                   const void *from, size_t size, cl_uint num_events,
-                   const cl_event *events, cl_event *event_out)
-{
-   return refuse(queue, CCL_QUEUE);
-}
-
-cl_int
-clEnqueueSVMMemFill(cl_command_queue queue, void *to, const void *pattern,
-                    size_t pattern_size, size_t size, cl_uint num_events,
-                    const cl_event *events, cl_event *event_out)
-{
-   return refuse(queue, CCL_QUEUE);
-}
-
-cl_int
-clEnqueueSVMMap(cl_command_queue queue, cl_bool blocking, cl_map_flags flags,
-                void *pointer, size_t size, cl_uint num_events,
-                const cl_event *events, cl_event *event_out)
-{
-   return refuse(queue, CCL_QUEUE);
-}
-
-cl_int
-clEnqueueSVMUnmap(cl_command_queue queue, void *pointer, cl_uint num_events,
-                  const cl_event *events, cl_event *event_out)
-{
-   return refuse(queue, CCL_QUEUE);
-}
-
-cl_int
-clEnqueueSVMMigrateMem(cl_command_queue queue, cl_uint num_pointers,
-                       const void **pointers, const size_t *sizes,
-                       cl_mem_migration_flags flags, cl_uint num_events,
-                       const cl_event *events, cl_event *event_out)
-{
-   return refuse(queue, CCL_QUEUE);
-}
-
-cl_int
-clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *value)
-{
-   return refuse(kernel, CCL_KERNEL);
-}
-
-cl_int
-clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size,
-                    const void *value)
-{
-   return refuse(kernel, CCL_KERNEL);
 }
 
 cl_program

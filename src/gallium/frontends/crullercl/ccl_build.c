@@ -10,6 +10,7 @@
 
 #include "pipe/p_context.h"
 #include "util/ralloc.h"
+#include "util/u_atomic.h"
 
 #include "ccl_program.h"
 
@@ -59,6 +60,7 @@ destroy_build(struct ccl_object *object)
    struct ccl_build *build = (struct ccl_build *)object;
    struct pipe_context *pipe = build->context->pipe;
 
+   ccl_drop(build->untraced);
    if (build->state)
       pipe->delete_compute_state(pipe, build->state);
    ralloc_free(build);
@@ -135,11 +137,13 @@ run_compiler(cl_program program, struct ccl_build *build,
 
 /* Hands an executable to the driver. */
 static cl_int
-load(struct ccl_build *build)
+load(struct ccl_build *build, const struct ccl_build *sibling)
 {
    struct pipe_context *pipe = build->context->pipe;
    const struct cruller_compute_program executable = {
-      .program = build->binary->program};
+      .program = build->binary->program,
+      .sibling = sibling ? sibling->state : NULL,
+   };
    const struct pipe_compute_state state = {.ir_type = PIPE_SHADER_IR_NATIVE,
                                             .prog = &executable};
 
@@ -158,7 +162,31 @@ ccl_load_given_binary(cl_program program)
       return CL_OUT_OF_HOST_MEMORY;
 
    program->build->binary = program->given_binary;
-   return load(program->build);
+   return load(program->build, NULL);
+}
+
+const struct ccl_build *
+ccl_untraced_build(cl_program program)
+{
+   struct ccl_build *original = program->build;
+   struct ccl_build *build = p_atomic_read(&original->untraced);
+   if (build)
+      return build;
+
+   const struct cruller_input input = {CRULLER_INPUT_BITCODE, NULL,
+                                       original->binary->bitcode,
+                                       original->binary->bitcode_size};
+   build = create_build(program->context);
+   if (build)
+      build->options = ralloc_strdup(build, "-untraced-buffers");
+
+   /* Another thread may be quicker. */
+   if (!build || !build->options ||
+       run_compiler(program, build, &build_step, &input, 1) ||
+       load(build, original) ||
+       p_atomic_cmpxchg_ptr(&original->untraced, NULL, build))
+      ccl_drop(build);
+   return p_atomic_read(&original->untraced);
 }
 
 static cl_int
@@ -166,7 +194,7 @@ end(cl_program program, struct ccl_build *build, cl_int error,
     notify_function notify, void *data)
 {
    if (!error && build->binary->type == CRULLER_BINARY_EXECUTABLE)
-      error = load(build);
+      error = load(build, NULL);
    build->status = error ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;
 
    simple_mtx_lock(&program->lock);

@@ -121,6 +121,7 @@ clCreateContext(const cl_context_properties *properties, cl_uint num_devices,
       context->properties[i] = properties[i];
    context->notify = notify;
    context->notify_data = notify_data;
+   rb_tree_init(&context->svm_allocations);
    mtx_init(&context->lock, mtx_plain);
    u_cnd_monotonic_init(&context->changed);
    return ccl_return(context, CL_SUCCESS, error_out);

@@ -13,6 +13,7 @@
 #include "c11/threads.h"
 #include "pipe/p_screen.h"
 #include "util/cnd_monotonic.h"
+#include "util/rb_tree.h"
 
 #include "ccl_object.h"
 #include "cruller_program.h"
@@ -73,6 +74,10 @@ struct _cl_context {
 
    /* Those whose status the application has yet to set. */
    unsigned num_open_user_events;
+
+   /* These are under the lock too. The tree is of _cl_mem::svm_node. */
+   struct ccl_device_queue *default_device_queue;
+   struct rb_tree svm_allocations;
 };
 
 /* NULL stands for the first platform. Returns NULL for a bad handle. */

@@ -204,8 +204,9 @@ clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t size,
    case CL_PROFILING_COMMAND_START:
       return CCL_ANSWER(query, cl_ulong, event->times[CCL_TIME_START]);
    case CL_PROFILING_COMMAND_END:
-   case CL_PROFILING_COMMAND_COMPLETE:
       return CCL_ANSWER(query, cl_ulong, event->times[CCL_TIME_END]);
+   case CL_PROFILING_COMMAND_COMPLETE:
+      return CCL_ANSWER(query, cl_ulong, event->times[CCL_TIME_COMPLETE]);
    default:
       return CL_INVALID_VALUE;
    }

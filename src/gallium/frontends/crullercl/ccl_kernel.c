@@ -13,6 +13,7 @@
 #include "ccl_memory.h"
 #include "ccl_program.h"
 #include "ccl_sharing.h"
+#include "ccl_svm.h"
 
 static void
 destroy_kernel(struct ccl_object *object)
@@ -71,7 +72,7 @@ clCreateKernel(cl_program program, const char *name, cl_int *error_out)
                   : !name     ? CL_INVALID_VALUE
                               : CL_INVALID_KERNEL_NAME;
 
-   for (unsigned i = 0; executable && name && i < executable->num_kernels;
+   for (unsigned i = 0; executable && name && i < ccl_num_kernels(executable);
         i++) {
       if (strcmp(executable->kernels[i].name, name) == 0) {
          kernel = create_kernel(program, i);
@@ -92,7 +93,7 @@ clCreateKernelsInProgram(cl_program program, cl_uint num_entries,
 
    simple_mtx_lock(&program->lock);
    const struct cruller_program *executable = ccl_program_executable(program);
-   unsigned count = executable ? executable->num_kernels : 0, made = 0;
+   unsigned count = executable ? ccl_num_kernels(executable) : 0, made = 0;
    cl_int error = !executable ? CL_INVALID_PROGRAM_EXECUTABLE
                   : entries && num_entries < count ? CL_INVALID_VALUE
                                                    : CL_SUCCESS;
@@ -125,6 +126,7 @@ clCloneKernel(cl_kernel kernel, cl_int *error_out)
 
    simple_mtx_lock(&kernel->lock);
    memcpy(clone->arguments, kernel->arguments, arguments_size(kernel->info));
+   clone->reaches_svm = kernel->reaches_svm;
    simple_mtx_unlock(&kernel->lock);
    return ccl_return(clone, CL_SUCCESS, error_out);
 }
@@ -164,7 +166,18 @@ check_image(cl_context context, const struct cruller_arg *arg, cl_mem image)
        ((arg->access & CRULLER_ACCESS_WRITE) &&
         ((image->flags & CL_MEM_READ_ONLY) || ccl_is_planar(image))))
       return CL_INVALID_ARG_VALUE;
-   return CL_SUCCESS;
+
+   return arg->access == (CRULLER_ACCESS_READ | CRULLER_ACCESS_WRITE) &&
+                !cruller_is_linear(image->resource)
+             ? CL_INVALID_ARG_VALUE
+             : CL_SUCCESS;
+}
+
+static bool
+takes_buffer(const struct cruller_arg *arg)
+{
+   return (arg->kind == CRULLER_ARG_GLOBAL && !arg->pipe_access) ||
+          arg->kind == CRULLER_ARG_CONSTANT;
 }
 
 static cl_int
@@ -178,8 +191,7 @@ convert_argument(cl_context context, const struct cruller_arg *arg, size_t size,
                      : CL_SUCCESS;
    }
 
-   bool is_buffer =
-      arg->kind == CRULLER_ARG_GLOBAL || arg->kind == CRULLER_ARG_CONSTANT;
+   bool is_buffer = takes_buffer(arg);
    if (!value && !is_buffer && arg->kind != CRULLER_ARG_SAMPLER)
       return CL_INVALID_ARG_VALUE;
    if (size != (arg->kind == CRULLER_ARG_VALUE ? arg->size : sizeof(void *)))
@@ -199,7 +211,20 @@ convert_argument(cl_context context, const struct cruller_arg *arg, size_t size,
       return CL_SUCCESS;
    }
 
+   if (arg->kind == CRULLER_ARG_QUEUE) {
+      const struct ccl_device_queue *queue = handle;
+      if (!ccl_is(queue, CCL_DEVICE_QUEUE) || queue->context != context)
+         return CL_INVALID_DEVICE_QUEUE;
+      argument->queue = queue->name;
+      return CL_SUCCESS;
+   }
+
    cl_mem memory = argument->memory = handle;
+   if (arg->pipe_access) {
+      return ccl_is_pipe(memory) && memory->context == context
+                ? CL_SUCCESS
+                : CL_INVALID_MEM_OBJECT;
+   }
    if (!is_buffer)
       return check_image(context, arg, memory);
    return !memory || (ccl_is_buffer(memory) && memory->context == context)
@@ -226,6 +251,58 @@ clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value)
    kernel->arguments[index] = argument;
    if (arg->kind == CRULLER_ARG_VALUE)
       memcpy(kernel->values + arg->offset, value, size);
+   simple_mtx_unlock(&kernel->lock);
+   return CL_SUCCESS;
+}
+
+static cl_int
+check_svm_kernel(cl_kernel kernel)
+{
+   if (!ccl_is(kernel, CCL_KERNEL))
+      return CL_INVALID_KERNEL;
+   return ccl_svm_capabilities(kernel->program->context->device)
+             ? CL_SUCCESS
+             : CL_INVALID_OPERATION;
+}
+
+cl_int
+clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *pointer)
+{
+   cl_int error = check_svm_kernel(kernel);
+   if (error)
+      return error;
+   if (index >= kernel->info->num_args)
+      return CL_INVALID_ARG_INDEX;
+
+   cl_mem allocation = ccl_svm_find(kernel->program->context, pointer);
+   ccl_drop(allocation);
+   if (!takes_buffer(&kernel->info->args[index]) || (pointer && !allocation))
+      return CL_INVALID_ARG_VALUE;
+
+   simple_mtx_lock(&kernel->lock);
+   kernel->arguments[index] = (struct ccl_argument){
+      .is_set = true, .is_svm = pointer != NULL, .svm_pointer = pointer};
+   simple_mtx_unlock(&kernel->lock);
+   return CL_SUCCESS;
+}
+
+cl_int
+clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size,
+                    const void *value)
+{
+   cl_int error = check_svm_kernel(kernel);
+   if (error)
+      return error;
+
+   if (name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM && value &&
+       size == sizeof(cl_bool))
+      return *(const cl_bool *)value ? CL_INVALID_OPERATION : CL_SUCCESS;
+   if (name != CL_KERNEL_EXEC_INFO_SVM_PTRS || (size && !value) ||
+       size % sizeof(void *))
+      return CL_INVALID_VALUE;
+
+   simple_mtx_lock(&kernel->lock);
+   kernel->reaches_svm = size != 0;
    simple_mtx_unlock(&kernel->lock);
    return CL_SUCCESS;
 }
@@ -333,7 +410,9 @@ access_qualifier(const struct cruller_arg *arg)
       CL_KERNEL_ARG_ACCESS_NONE, CL_KERNEL_ARG_ACCESS_READ_ONLY,
       CL_KERNEL_ARG_ACCESS_WRITE_ONLY, CL_KERNEL_ARG_ACCESS_READ_WRITE};
    unsigned access = arg->access & (CRULLER_ACCESS_READ | CRULLER_ACCESS_WRITE);
-   return qualifiers[arg->kind == CRULLER_ARG_IMAGE ? access : 0];
+   return qualifiers[arg->kind == CRULLER_ARG_IMAGE
+                        ? access
+                        : arg->pipe_access % ARRAY_SIZE(qualifiers)];
 }
 
 static cl_kernel_arg_type_qualifier
@@ -341,6 +420,7 @@ type_qualifier(const struct cruller_arg *arg)
 {
    const char *words = arg->type_qualifiers ? arg->type_qualifiers : "";
    return (strstr(words, "const") ? CL_KERNEL_ARG_TYPE_CONST : 0) |
+          (strstr(words, "pipe") ? CL_KERNEL_ARG_TYPE_PIPE : 0) |
           (strstr(words, "restrict") ? CL_KERNEL_ARG_TYPE_RESTRICT : 0) |
           (strstr(words, "volatile") ? CL_KERNEL_ARG_TYPE_VOLATILE : 0);
 }

@@ -13,10 +13,12 @@
 #include "ccl_memory.h"
 #include "ccl_program.h"
 #include "ccl_sharing.h"
+#include "ccl_svm.h"
 #include "cruller_printf.h"
 
-/* Keeps the printf buffers of a queue to some tens of megabytes. */
-#define PRINTF_WEIGHT 64
+/* Bounds the memory that a queue's launches hold for printing and enqueueing.
+ */
+#define BUFFER_WEIGHT 64
 
 struct range {
    unsigned dimensions;
@@ -31,6 +33,13 @@ struct launch {
 
    struct pipe_resource *printf_buffer;
    const uint32_t *printed;
+
+   /* Of cruller_launch_arg, with a reference to each resource. */
+   struct util_dynarray indirect;
+   bool points_into_buffers;
+
+   /* If the kernel enqueues. */
+   struct ccl_family family;
 
    /* The values that these point to follow them. */
    union cruller_launch_arg args[];
@@ -132,15 +141,78 @@ check_arguments(cl_kernel kernel)
              : CL_SUCCESS;
 }
 
+/* All of an allocation's last cache line is its own. */
+static union cruller_launch_arg
+buffer_arg(cl_mem buffer, size_t offset)
+{
+   const size_t size = buffer->is_svm ? buffer->resource->width0 : buffer->size;
+
+   return (union cruller_launch_arg){
+      .buffer = {buffer->resource, buffer->offset + offset, size - offset},
+   };
+}
+
+/* Takes the caller's reference. */
+static bool
+add_indirect(struct launch *launch, cl_mem buffer)
+{
+   union cruller_launch_arg *arg =
+      util_dynarray_grow(&launch->indirect, union cruller_launch_arg, 1);
+
+   if (arg) {
+      *arg = buffer_arg(buffer, 0);
+      pipe_reference(NULL, &buffer->resource->reference);
+   }
+   ccl_drop(buffer);
+   return arg != NULL;
+}
+
+static cl_int
+add_all_svm(struct launch *launch, cl_context context)
+{
+   bool added = true;
+
+   mtx_lock(&context->lock);
+   rb_tree_foreach(struct _cl_mem, buffer, &context->svm_allocations, svm_node)
+      added &= add_indirect(launch, ccl_hold(buffer));
+   mtx_unlock(&context->lock);
+   return added ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+}
+
+static cl_int
+copy_buffer(struct launch *launch, cl_kernel kernel, unsigned index)
+{
+   const struct ccl_argument *argument = &kernel->arguments[index];
+   cl_mem buffer = argument->is_svm ? ccl_svm_find(kernel->program->context,
+                                                   argument->svm_pointer)
+                                    : ccl_hold(argument->memory);
+   if (!buffer)
+      return argument->is_svm ? CL_INVALID_KERNEL_ARGS : CL_SUCCESS;
+
+   const size_t offset =
+      argument->is_svm ? ccl_svm_offset(buffer, argument->svm_pointer) : 0;
+   launch->args[index] =
+      buffer_arg(ccl_command_hold(&launch->command, buffer), offset);
+   launch->points_into_buffers |= offset != 0;
+
+   /* Blocks capture pointers. */
+   if (kernel->info->enqueues)
+      return add_indirect(launch, buffer) ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+
+   ccl_drop(buffer);
+   return CL_SUCCESS;
+}
+
 /* With the kernel's lock. */
-static void
+static cl_int
 copy_arguments(struct launch *launch, cl_kernel kernel)
 {
    const struct cruller_kernel *info = kernel->info;
    uint8_t *values = (uint8_t *)&launch->args[info->num_args];
+   cl_int error = CL_SUCCESS;
 
    memcpy(values, kernel->values, info->input_size);
-   for (unsigned i = 0; i < info->num_args; i++) {
+   for (unsigned i = 0; !error && i < info->num_args; i++) {
       const struct ccl_argument *argument = &kernel->arguments[i];
       union cruller_launch_arg *arg = &launch->args[i];
 
@@ -150,11 +222,7 @@ copy_arguments(struct launch *launch, cl_kernel kernel)
          break;
       case CRULLER_ARG_GLOBAL:
       case CRULLER_ARG_CONSTANT:
-         if (ccl_command_hold(&launch->command, argument->memory)) {
-            arg->buffer.resource = argument->memory->resource;
-            arg->buffer.offset = argument->memory->offset;
-            arg->buffer.size = argument->memory->size;
-         }
+         error = copy_buffer(launch, kernel, i);
          break;
       case CRULLER_ARG_LOCAL:
          arg->local_size = argument->local_size;
@@ -164,11 +232,31 @@ copy_arguments(struct launch *launch, cl_kernel kernel)
             ccl_command_hold(&launch->command, argument->memory));
          break;
       case CRULLER_ARG_SAMPLER:
-      case CRULLER_ARG_QUEUE:
          arg->sampler = argument->sampler;
+         break;
+      case CRULLER_ARG_QUEUE:
+         arg->queue = argument->queue.number;
+         ccl_family_add_queue(&launch->family, argument->queue);
          break;
       }
    }
+
+   return !error && kernel->reaches_svm
+             ? add_all_svm(launch, kernel->program->context)
+             : error;
+}
+
+static struct cruller_launch
+launch_input(const struct launch *launch)
+{
+   return (struct cruller_launch){
+      .args = launch->args,
+      .printf_buffer = launch->printf_buffer,
+      .indirect = launch->indirect.data,
+      .num_indirect = util_dynarray_num_elements(&launch->indirect,
+                                                 union cruller_launch_arg),
+      .queue_memory = launch->family.resource,
+   };
 }
 
 static void
@@ -176,10 +264,7 @@ submit_launch(struct ccl_command *command, struct pipe_context *pipe)
 {
    const struct launch *launch = (struct launch *)command;
    const struct range *range = &launch->range;
-   struct cruller_launch input = {
-      .args = launch->args,
-      .printf_buffer = launch->printf_buffer,
-   };
+   struct cruller_launch input = launch_input(launch);
    struct pipe_grid_info grid = {
       .pc = launch->kernel_index,
       .input = &input,
@@ -199,17 +284,31 @@ submit_launch(struct ccl_command *command, struct pipe_context *pipe)
 }
 
 static void
-print_output(struct ccl_command *command)
+finish_launch(struct ccl_command *command)
 {
    const struct launch *launch = (struct launch *)command;
-   cruller_printf(stdout, launch->build->binary->program, launch->printed,
-                  launch->printf_buffer->width0);
+
+   if (launch->family.resource) {
+      const struct cruller_launch input = launch_input(launch);
+      command->failure = ccl_family_run(&launch->family, &input);
+   }
+
+   if (launch->printf_buffer) {
+      cruller_printf(stdout, launch->build->binary->program, launch->printed,
+                     launch->printf_buffer->width0);
+   }
 }
 
 static void
 destroy_launch(struct ccl_command *command)
 {
-   pipe_resource_reference(&((struct launch *)command)->printf_buffer, NULL);
+   struct launch *launch = (struct launch *)command;
+
+   util_dynarray_foreach(&launch->indirect, union cruller_launch_arg, arg)
+      pipe_resource_reference(&arg->buffer.resource, NULL);
+   util_dynarray_fini(&launch->indirect);
+   pipe_resource_reference(&launch->family.resource, NULL);
+   pipe_resource_reference(&launch->printf_buffer, NULL);
 }
 
 /* Each launch has its own, which is printed when that launch has ended. */
@@ -220,9 +319,7 @@ add_printf_buffer(struct launch *launch, cl_context context)
    struct pipe_resource template =
       ccl_buffer_template(sizeof(uint32_t) + CCL_PRINTF_BUFFER_SIZE);
 
-   launch->command.extra_weight = PRINTF_WEIGHT;
-   launch->command.finish = print_output;
-   launch->command.destroy = destroy_launch;
+   launch->command.extra_weight = BUFFER_WEIGHT;
    launch->printf_buffer = screen->resource_create(screen, &template);
    if (!launch->printf_buffer)
       return CL_OUT_OF_RESOURCES;
@@ -233,6 +330,36 @@ add_printf_buffer(struct launch *launch, cl_context context)
 
    launch->printed = memset(data, 0, template.width0);
    return CL_SUCCESS;
+}
+
+/* Adds what only some kernels need. */
+static cl_int
+prepare_launch(struct launch *launch, cl_kernel kernel)
+{
+   cl_context context = kernel->program->context;
+   bool prints = kernel->info->uses_printf;
+
+   if (launch->points_into_buffers)
+      launch->build = ccl_untraced_build(kernel->program);
+   if (!launch->build)
+      return CL_OUT_OF_RESOURCES;
+
+   if (kernel->info->enqueues) {
+      const struct cruller_program *program = launch->build->binary->program;
+
+      launch->command.goes_on_in_finish = true;
+      launch->command.extra_weight = BUFFER_WEIGHT;
+      launch->family.context = context;
+      launch->family.program = program;
+      launch->family.state = launch->build->state;
+      if (!ccl_family_allocate(&launch->family))
+         return CL_OUT_OF_RESOURCES;
+
+      for (unsigned i = ccl_num_kernels(program); i < program->num_kernels; i++)
+         prints |= program->kernels[i].uses_printf;
+   }
+
+   return prints ? add_printf_buffer(launch, context) : CL_SUCCESS;
 }
 
 static cl_int
@@ -262,6 +389,8 @@ enqueue_kernel(struct ccl_enqueue enqueue, cl_kernel kernel, cl_uint dimensions,
    if (!launch)
       return CL_OUT_OF_HOST_MEMORY;
    launch->command.submit = submit_launch;
+   launch->command.finish = finish_launch;
+   launch->command.destroy = destroy_launch;
    launch->build = ccl_command_hold(&launch->command, kernel->program->build);
    ccl_command_hold(&launch->command, kernel->program);
    launch->kernel_index = kernel->index;
@@ -270,11 +399,11 @@ enqueue_kernel(struct ccl_enqueue enqueue, cl_kernel kernel, cl_uint dimensions,
    simple_mtx_lock(&kernel->lock);
    error = check_arguments(kernel);
    if (!error)
-      copy_arguments(launch, kernel);
+      error = copy_arguments(launch, kernel);
    simple_mtx_unlock(&kernel->lock);
 
-   if (!error && info->uses_printf)
-      error = add_printf_buffer(launch, enqueue.queue->context);
+   if (!error)
+      error = prepare_launch(launch, kernel);
    if (!error && !is_empty(&range))
       return ccl_enqueue(&enqueue, &launch->command);
 

@@ -13,6 +13,7 @@
 #include "util/u_inlines.h"
 
 #include "ccl_sharing.h"
+#include "ccl_svm.h"
 
 void
 ccl_rows_copy(struct ccl_rows to, struct ccl_rows from, const size_t size[3])
@@ -202,6 +203,7 @@ ccl_memory_share(cl_mem memory, cl_mem parent, size_t offset)
    const size_t origin[] = {offset, 0, 0};
 
    memory->parent = ccl_hold(parent);
+   memory->uses_svm = parent->uses_svm;
    pipe_resource_reference(&memory->resource, parent->resource);
    memory->offset = parent->offset + offset;
    memory->storage = ccl_rows_at(parent->storage, origin);
@@ -234,12 +236,14 @@ clCreateBufferWithProperties(cl_context context,
       return ccl_fail(CL_OUT_OF_HOST_MEMORY, error_out);
 
    buffer->has_properties = properties != NULL;
-   if (flags & CL_MEM_USE_HOST_PTR)
+   if (flags & CL_MEM_USE_HOST_PTR) {
       buffer->host.data = pointer;
+      error = ccl_svm_adopt(buffer);
+   }
 
    if (properties && properties[0]) {
       error = ccl_import_dma_buf(buffer, properties, 0);
-   } else if (!ccl_memory_use_host(buffer)) {
+   } else if (!error && !buffer->resource && !ccl_memory_use_host(buffer)) {
       struct pipe_resource template = ccl_buffer_template(size);
       if (!ccl_memory_allocate(buffer, &template))
          error = CL_MEM_OBJECT_ALLOCATION_FAILURE;
@@ -343,9 +347,11 @@ clGetMemObjectInfo(cl_mem memory, cl_mem_info name, size_t size, void *value,
       return CCL_ANSWER(query, cl_mem, memory->parent);
    case CL_MEM_OFFSET:
       return CCL_ANSWER(query, size_t,
-                        ccl_is_buffer(memory) ? memory->offset : 0);
+                        ccl_is_buffer(memory) && memory->parent
+                           ? memory->offset - memory->parent->offset
+                           : 0);
    case CL_MEM_USES_SVM_POINTER:
-      return CCL_ANSWER(query, cl_bool, CL_FALSE);
+      return CCL_ANSWER(query, cl_bool, memory->uses_svm);
    case CL_MEM_VA_API_MEDIA_SURFACE_INTEL:
       return ccl_get_surface_info(memory, name, query);
    case CL_MEM_PROPERTIES:

@@ -24,6 +24,8 @@
 #define CCL_MEM_HOST_FLAGS                                                     \
    (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
 
+#define CCL_MAX_PACKET_SIZE (16 * 1024)
+
 /* Rows of bytes in the host's address space. An import's count from NULL. */
 struct ccl_rows {
    uint8_t *data;
@@ -45,6 +47,11 @@ struct ccl_image {
 
    /* As the application described it. */
    size_t row_pitch;
+};
+
+struct ccl_pipe {
+   cl_uint packet_size, max_packets;
+   bool has_properties;
 };
 
 struct _cl_mem {
@@ -71,7 +78,12 @@ struct _cl_mem {
     */
    struct ccl_rows host;
 
+   /* Its host pointer is into SVM; or it is an allocation of SVM itself. */
+   bool uses_svm, is_svm;
+   struct rb_node svm_node;
+
    struct ccl_image image;
+   struct ccl_pipe pipe;
    struct ccl_destructor *destructors;
 
    /* Of ccl_map.c's mappings. */
@@ -103,6 +115,12 @@ static inline bool
 ccl_is_image(cl_mem memory)
 {
    return ccl_is(memory, CCL_MEMORY) && memory->image.pixel_size != 0;
+}
+
+static inline bool
+ccl_is_pipe(cl_mem memory)
+{
+   return ccl_is(memory, CCL_MEMORY) && memory->type == CL_MEM_OBJECT_PIPE;
 }
 
 static inline bool

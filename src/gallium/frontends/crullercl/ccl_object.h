@@ -23,6 +23,7 @@ enum ccl_object_type {
    CCL_DEVICE,
    CCL_CONTEXT,
    CCL_QUEUE,
+   CCL_DEVICE_QUEUE,
    CCL_EVENT,
    CCL_MEMORY,
    CCL_SAMPLER,

@@ -203,7 +203,7 @@ answer_kernel_names(const struct cruller_program *executable,
    size_t length = 0;
    bool complete = names != NULL;
 
-   for (unsigned i = 0; complete && i < executable->num_kernels; i++) {
+   for (unsigned i = 0; complete && i < ccl_num_kernels(executable); i++) {
       complete = ralloc_asprintf_rewrite_tail(
          &names, &length, "%s%s", i ? ";" : "", executable->kernels[i].name);
    }
@@ -236,7 +236,7 @@ get_info(cl_program program, cl_program_info name, struct ccl_query query)
    case CL_PROGRAM_BINARIES:
       return answer_binary(program, name, query);
    case CL_PROGRAM_NUM_KERNELS:
-      return executable ? CCL_ANSWER(query, size_t, executable->num_kernels)
+      return executable ? CCL_ANSWER(query, size_t, ccl_num_kernels(executable))
                         : CL_INVALID_PROGRAM_EXECUTABLE;
    case CL_PROGRAM_KERNEL_NAMES:
       return executable ? answer_kernel_names(executable, query)

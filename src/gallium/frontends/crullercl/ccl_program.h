@@ -9,7 +9,7 @@
 
 #include "util/simple_mtx.h"
 
-#include "ccl_device.h"
+#include "ccl_device_queue.h"
 
 /* What one build, compile or link leaves: a ralloc tree. Launches hold it, and
  * its program, so that the program can be built again while they run.
@@ -24,6 +24,9 @@ struct ccl_build {
 
    /* The driver's, for an executable that is built. */
    void *state;
+
+   /* NULL until ccl_untraced_build() is first asked for it. */
+   struct ccl_build *untraced;
 };
 
 struct _cl_program {
@@ -46,13 +49,15 @@ struct _cl_program {
 
 /* What clSetKernelArg() was last given. A value's bytes are kept apart. */
 struct ccl_argument {
-   bool is_set;
+   bool is_set, is_svm;
    union {
       /* Not held: the API leaves that to the application. */
       cl_mem memory;
 
       size_t local_size;
       uint32_t sampler;
+      struct ccl_queue_name queue;
+      const void *svm_pointer;
    };
 };
 
@@ -67,6 +72,12 @@ struct _cl_kernel {
    /* Guards the arguments. Values lie where the input block has them. */
    simple_mtx_t lock;
    uint8_t *values;
+
+   /* It was given CL_KERNEL_EXEC_INFO_SVM_PTRS. Programs often name too few,
+    * so it may then reach every allocation.
+    */
+   bool reaches_svm;
+
    struct ccl_argument arguments[];
 };
 
@@ -76,6 +87,19 @@ cl_program ccl_program_create(cl_context context);
  * let them. That works if its machine code is ours.
  */
 cl_int ccl_load_given_binary(cl_program program);
+
+/* An executable built again for arguments that point into the middle of a
+ * buffer, which a surface cannot describe. It shares the build's variables and
+ * lives as long. NULL on failure.
+ */
+const struct ccl_build *ccl_untraced_build(cl_program program);
+
+/* Those that the application sees. */
+static inline unsigned
+ccl_num_kernels(const struct cruller_program *executable)
+{
+   return executable->num_kernels - executable->num_blocks;
+}
 
 /* With the program's lock. Each may return NULL. */
 const struct cruller_binary *ccl_program_binary(cl_program program);

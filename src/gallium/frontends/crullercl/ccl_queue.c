@@ -11,6 +11,8 @@
 
 #include "util/u_thread.h"
 
+#include "ccl_device_queue.h"
+
 #define DEVICE_QUEUE_PROPERTIES                                                \
    (CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT)
 
@@ -119,12 +121,8 @@ check_properties(const cl_queue_properties *properties,
    *flags_out = flags;
    if (flags & ~(CCL_QUEUE_PROPERTIES | DEVICE_QUEUE_PROPERTIES))
       return CL_INVALID_VALUE;
-   if (flags & CL_QUEUE_ON_DEVICE) {
-      return (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
-                ? CL_INVALID_QUEUE_PROPERTIES
-                : CL_INVALID_VALUE;
-   }
-   return has_size ? CL_INVALID_VALUE : CL_SUCCESS;
+   return has_size && !(flags & CL_QUEUE_ON_DEVICE) ? CL_INVALID_VALUE
+                                                    : CL_SUCCESS;
 }
 
 cl_command_queue
@@ -138,6 +136,8 @@ clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
       error = check_properties(properties, &flags);
    if (error)
       return ccl_fail(error, error_out);
+   if (flags & CL_QUEUE_ON_DEVICE)
+      return ccl_device_queue_create(context, flags, properties, error_out);
 
    cl_command_queue queue =
       clCreateCommandQueue(context, device, flags, error_out);
@@ -152,12 +152,19 @@ clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
 cl_int
 clRetainCommandQueue(cl_command_queue queue)
 {
-   return ccl_retain(queue, CCL_QUEUE) ? CL_SUCCESS : CL_INVALID_COMMAND_QUEUE;
+   return ccl_retain(queue, CCL_QUEUE) || ccl_retain(queue, CCL_DEVICE_QUEUE)
+             ? CL_SUCCESS
+             : CL_INVALID_COMMAND_QUEUE;
 }
 
 cl_int
 clReleaseCommandQueue(cl_command_queue queue)
 {
+   if (ccl_is(queue, CCL_DEVICE_QUEUE)) {
+      ccl_device_queue_release((struct ccl_device_queue *)queue);
+      return CL_SUCCESS;
+   }
+
    clFlush(queue);
    return ccl_release(queue, CCL_QUEUE) ? CL_SUCCESS : CL_INVALID_COMMAND_QUEUE;
 }
@@ -166,10 +173,14 @@ cl_int
 clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name,
                       size_t size, void *value, size_t *size_out)
 {
+   struct ccl_query query = {size, value, size_out};
+
+   if (ccl_is(queue, CCL_DEVICE_QUEUE))
+      return ccl_device_queue_info((struct ccl_device_queue *)queue, name,
+                                   query);
    if (!ccl_is(queue, CCL_QUEUE))
       return CL_INVALID_COMMAND_QUEUE;
 
-   struct ccl_query query = {size, value, size_out};
    switch (name) {
    case CL_QUEUE_CONTEXT:
       return CCL_ANSWER(query, cl_context, queue->context);
@@ -183,7 +194,8 @@ clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name,
       return ccl_answer(query, queue->properties,
                         queue->num_properties * sizeof(cl_queue_properties));
    case CL_QUEUE_DEVICE_DEFAULT:
-      return CCL_ANSWER(query, cl_command_queue, NULL);
+      return CCL_ANSWER(query, cl_command_queue,
+                        ccl_default_device_queue(queue->context));
    case CL_QUEUE_SIZE:
       return CL_INVALID_COMMAND_QUEUE;
    default:

@@ -29,6 +29,12 @@ struct ccl_command {
 
    void (*destroy)(struct ccl_command *command);
 
+   /* After submit(), finish() does more of its work, which later commands have
+    * to wait for. That may fail this command alone.
+    */
+   bool goes_on_in_finish;
+   cl_int failure;
+
    /* Where queues limit their commands, it counts as this many more. */
    unsigned extra_weight;
 
@@ -52,6 +58,7 @@ enum ccl_time {
    CCL_TIME_SUBMIT,
    CCL_TIME_START,
    CCL_TIME_END,
+   CCL_TIME_COMPLETE,
    CCL_NUM_TIMES,
 };
 

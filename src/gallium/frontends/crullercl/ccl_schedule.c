@@ -71,7 +71,10 @@ runs_on_gpu(cl_event event)
 static bool
 runs_on_host(cl_event event)
 {
-   return event->command && !event->command->submit && !event->cancelled;
+   const struct ccl_command *command = event->command;
+
+   return command && (!command->submit || command->goes_on_in_finish) &&
+          !event->cancelled;
 }
 
 static void
@@ -297,6 +300,8 @@ run_to_end(cl_event event)
       command->finish(command);
    if (!on_gpu)
       stamp(event, CCL_TIME_END);
+   else if (command->goes_on_in_finish)
+      stamp(event, CCL_TIME_COMPLETE);
 
    for (unsigned i = 1; i < CCL_NUM_TIMES; i++)
       event->times[i] = MAX2(event->times[i], event->times[i - 1]);
@@ -317,6 +322,7 @@ retire_first(cl_command_queue queue)
 
    mtx_unlock(lock);
    cl_int status = run_to_end(event);
+   cl_int failure = event->command ? event->command->failure : CL_SUCCESS;
    ccl_command_destroy(event->command);
    mtx_lock(lock);
 
@@ -329,7 +335,7 @@ retire_first(cl_command_queue queue)
       queue->barrier = NULL;
    if (event->cancelled)
       status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-   ccl_event_set_status(event, status);
+   ccl_event_set_status(event, status ? status : failure);
 
    mtx_unlock(lock);
    ccl_drop(event);

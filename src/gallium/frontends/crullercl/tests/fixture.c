@@ -237,8 +237,8 @@ int
 main(int argc, char **argv)
 {
    const struct test_case *const lists[] = {
-      dma_buf_cases, video_cases,  error_cases,   event_cases,
-      fault_cases,   memory_cases, program_cases,
+      enqueue_cases, language_cases, svm_cases,   dma_buf_cases, video_cases,
+      error_cases,   event_cases,    fault_cases, memory_cases,  program_cases,
    };
 
    mem_ctx = ralloc_context(NULL);

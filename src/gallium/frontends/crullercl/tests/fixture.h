@@ -33,6 +33,7 @@ struct test_case {
 extern const struct test_case dma_buf_cases[], video_cases[];
 extern const struct test_case error_cases[], event_cases[], fault_cases[],
    memory_cases[], program_cases[];
+extern const struct test_case enqueue_cases[], language_cases[], svm_cases[];
 
 #define CHECK_CL(call) CHECK_EQ(call, CL_SUCCESS)
 

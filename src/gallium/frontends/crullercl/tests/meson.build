@@ -19,11 +19,14 @@ crullercl_test = executable(
   files(
     'fixture.c',
     'test_dma_buf.c',
+    'test_enqueue.c',
     'test_errors.c',
     'test_events.c',
     'test_faults.c',
+    'test_language.c',
     'test_memory.c',
     'test_programs.c',
+    'test_svm.c',
     'test_video.c',
   ),
   c_args : crullercl_args,
@@ -47,6 +50,12 @@ foreach gpus, names : {
     'options', 'out-of-order', 'prime-size', 'shared-llvm', 'stale-binary',
     'rebuild', 'threads',
   ],
+  'ivb byt hsw bdw chv skl bxt icl ehl' : [
+    'atomics', 'generic', 'pipes', 'read-write-images', 'variables',
+  ],
+  'bdw chv skl bxt icl ehl' : ['enqueue', 'svm'],
+  'hsw' : ['no-svm'],
+  'icl' : ['enqueue-printf', 'generic-traced'],
   'hsw skl icl' : [
     'bad-launches', 'gpu-failure', 'host-pointers', 'image-from-buffer',
     'image-transfers', 'long-branch', 'math', 'non-uniform', 'odd-code',

@@ -44,8 +44,6 @@ test_handles(void)
 
    CHECK_REFUSED(clCreateCommandQueue(context, device, 1 << 20, &error),
                  CL_INVALID_VALUE);
-   CHECK_REFUSED(clCreatePipe(context, 0, 4, 4, NULL, &error),
-                 CL_INVALID_OPERATION);
    CHECK_REFUSED(clCreateSampler(context, CL_TRUE, 0, CL_FILTER_LINEAR, &error),
                  CL_INVALID_VALUE);
 }

@@ -34,6 +34,12 @@ address_range(const struct cruller_bo *bo)
    return bo->size + CRULLER_PAGE_SIZE;
 }
 
+static struct util_vma_heap *
+heap_of(struct cruller_winsys *ws, uint64_t address)
+{
+   return address >> 32 ? &ws->high_heap : &ws->low_heap;
+}
+
 static bool
 assign_address(struct cruller_bo *bo)
 {
@@ -68,10 +74,12 @@ destroy_bo(struct cruller_bo *bo)
 
    if (!ws->relocates && bo->address) {
       simple_mtx_lock(&ws->memory_lock);
-      util_vma_heap_free(bo->address >> 32 ? &ws->high_heap : &ws->low_heap,
-                         bo->address, address_range(bo));
+      util_vma_heap_free(heap_of(ws, bo->address), bo->address,
+                         address_range(bo));
       simple_mtx_unlock(&ws->memory_lock);
    }
+   if (bo->map && bo->flags & CRULLER_BO_SVM)
+      munmap(bo->map, address_range(bo));
    free(bo);
 }
 
@@ -120,6 +128,7 @@ take_idle(struct cruller_winsys *ws, uint64_t size, uint32_t flags)
          found = bo;
          remove_idle(found);
          pipe_reference_init(&found->reference, 1);
+         found->has_landed = false;
          break;
       }
    }
@@ -230,6 +239,56 @@ cruller_bo_from_user_memory(struct cruller_winsys *ws, void *memory,
       return NULL;
    }
    return bo;
+}
+
+/* The caller holds the memory lock. Where the GPU has fewer addresses than the
+ * process, this is the highest free one, far from the program and its heap.
+ */
+static void *
+suggest_svm_address(const struct cruller_bo *bo)
+{
+   struct cruller_winsys *ws = bo->ws;
+
+   if (ws->devinfo.gtt_size >> 47)
+      return NULL;
+
+   struct util_vma_heap *heap = heap_of(ws, ws->devinfo.gtt_size - 1);
+   heap->alloc_high = true;
+   const uint64_t address =
+      util_vma_heap_alloc(heap, address_range(bo), CRULLER_PAGE_SIZE);
+   heap->alloc_high = false;
+
+   if (address)
+      util_vma_heap_free(heap, address, address_range(bo));
+   return (void *)(uintptr_t)address;
+}
+
+struct cruller_bo *
+cruller_bo_create_svm(struct cruller_winsys *ws, uint64_t size)
+{
+   struct cruller_bo *bo = new_bo(ws, align64(size, CRULLER_PAGE_SIZE),
+                                  CRULLER_BO_USER_MEMORY | CRULLER_BO_SVM);
+   if (!bo)
+      return NULL;
+
+   simple_mtx_lock(&ws->memory_lock);
+   void *map = mmap(suggest_svm_address(bo), address_range(bo),
+                    PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+   const uint64_t address = (uintptr_t)map;
+
+   if (map != MAP_FAILED) {
+      bo->map = map;
+      if (util_vma_heap_alloc_addr(heap_of(ws, address), address,
+                                   address_range(bo)))
+         bo->address = address;
+   }
+   simple_mtx_unlock(&ws->memory_lock);
+
+   if (bo->address && create_userptr_object(bo))
+      return bo;
+
+   destroy_bo(bo);
+   return NULL;
 }
 
 static void *

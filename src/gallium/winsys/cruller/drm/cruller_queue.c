@@ -257,9 +257,10 @@ cruller_queue_use(struct cruller_queue *queue, struct cruller_bo *bo,
       *object_of(bo) = (struct drm_i915_gem_exec_object2){
          .handle = bo->handle,
          .offset = bo->address,
-         .flags = queue->ws->relocates
-                     ? 0
-                     : EXEC_OBJECT_PINNED | EXEC_OBJECT_SUPPORTS_48B_ADDRESS,
+         .flags = !queue->ws->relocates
+                     ? EXEC_OBJECT_PINNED | EXEC_OBJECT_SUPPORTS_48B_ADDRESS
+                  : bo->has_landed ? EXEC_OBJECT_PINNED
+                                   : 0,
       };
    }
 
@@ -371,8 +372,15 @@ execute(struct cruller_queue *queue, uint32_t command_bytes)
       return errno == ENOMEM || errno == ENOSPC ? ENOMEM : EIO;
 
    if (queue->ws->relocates) {
-      util_dynarray_foreach(&job->bos, struct cruller_bo *, bo)
+      util_dynarray_foreach(&job->bos, struct cruller_bo *, bo) {
          (*bo)->address = object_of(*bo)->offset;
+
+         /* Relocating again would undo what kernels have written. */
+         if ((*bo)->flags & CRULLER_BO_STAYS) {
+            (*bo)->has_landed = true;
+            util_dynarray_clear(&(*bo)->relocations);
+         }
+      }
    }
    return 0;
 }

@@ -70,6 +70,12 @@ enum cruller_bo_flags {
 
    /* Only the GPU reaches it, so its caching stays as its other users want. */
    CRULLER_BO_UNMAPPED = 1 << 3,
+
+   /* User memory that was mapped for it, at the address that the GPU uses. */
+   CRULLER_BO_SVM = 1 << 4,
+
+   /* Kernels keep pointers to it, so even Gen7 pins it where it first lands. */
+   CRULLER_BO_STAYS = 1 << 5,
 };
 
 struct cruller_bo {
@@ -87,6 +93,7 @@ struct cruller_bo {
 
    /* With relocations, where i915 last put it. */
    uint64_t address;
+   bool has_landed;
 
    /* Relocations of the pointers that it holds into itself. */
    struct util_dynarray relocations;
@@ -108,6 +115,10 @@ struct cruller_bo *cruller_bo_create(struct cruller_winsys *ws, uint64_t size,
 /* Covers the pages that hold the memory, which must be writable. */
 struct cruller_bo *cruller_bo_from_user_memory(struct cruller_winsys *ws,
                                                void *memory, uint64_t size);
+
+/* Not with relocations. Its map is its GPU address too. */
+struct cruller_bo *cruller_bo_create_svm(struct cruller_winsys *ws,
+                                         uint64_t size);
 
 /* Of a dma-buf, whose descriptor stays the caller's. */
 struct cruller_bo *cruller_bo_import(struct cruller_winsys *ws, int fd);
