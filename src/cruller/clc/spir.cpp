@@ -244,6 +244,12 @@ clc_upgrade_spir(LLVMModuleRef reference)
    if (!kernels && !module.getNamedMetadata("opencl.compiler.options"))
       return;
 
+   /* Old compilers left "constant char *name" as a private variable. */
+   for (GlobalVariable &variable : module.globals()) {
+      if (variable.getAddressSpace() == 0)
+         variable.setConstant(true);
+   }
+
    for (Function &function : module) {
       if (function.isIntrinsic())
          continue;

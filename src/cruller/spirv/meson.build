@@ -18,6 +18,7 @@ libcruller_spirv = static_library(
     'mangle.c',
     'module.c',
     'operations.c',
+    'order_blocks.c',
     'pipes.c',
     'read.c',
     'rewrite.c',

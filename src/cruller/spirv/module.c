@@ -8,11 +8,10 @@
  * input, and only a grammar can tell an instruction's IDs from its literals.
  */
 
-/* In C the header defines this variable, and Mesa includes it too. */
-#define kDefaultMaxIdBound spirv_default_max_id_bound
-#include <spirv-tools/libspirv.h>
+#define kDefaultMaxIdBound spirv_module_id_bound
 
 #include "reader.h"
+#include "tools.h"
 
 static bool
 is_id(spv_operand_type_t type)
@@ -129,29 +128,46 @@ annotate(struct spirv_reader *r)
    }
 }
 
+/* Says what is wrong, or gives NULL. */
+static const char *
+validate(struct spirv_reader *r, spv_context context)
+{
+   spv_diagnostic diagnostic = NULL;
+   const spv_result_t result =
+      spvValidateBinary(context, r->words, r->num_words, &diagnostic);
+   const char *fault = ralloc_strdup(r, diagnostic ? diagnostic->error : "");
+
+   spvDiagnosticDestroy(diagnostic);
+
+   /* llvm-spirv 15 does not list all the variables that an entry point reaches.
+    * We never read that list, and it is checked after all that we rely on.
+    */
+   if (result == SPV_SUCCESS || strstr(fault, "Interface variable id") == fault)
+      return NULL;
+   return fault;
+}
+
 void
 spirv_parse(struct spirv_reader *r)
 {
    /* The validator's OpenCL environments end at SPIR-V 1.2. */
    spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
-   spv_diagnostic diagnostic = NULL;
-   spv_result_t result =
-      spvValidateBinary(context, r->words, r->num_words, &diagnostic);
+   const char *fault = validate(r, context);
 
-   if (result == SPV_SUCCESS) {
-      allocate_index(r);
-      spvDiagnosticDestroy(diagnostic);
-      result = spvBinaryParse(context, r, r->words, r->num_words, NULL,
-                              add_instruction, &diagnostic);
+   if (fault) {
+      spirv_order_blocks(r, context);
+      fault = validate(r, context);
    }
 
-   const char *message =
-      result && diagnostic ? ralloc_strdup(r, diagnostic->error) : "";
-   spvDiagnosticDestroy(diagnostic);
-   spvContextDestroy(context);
+   if (!fault) {
+      allocate_index(r);
+      spvBinaryParse(context, r, r->words, r->num_words, NULL, add_instruction,
+                     NULL);
+   }
 
-   if (result != SPV_SUCCESS)
-      spirv_fail(r, "the module is not valid: %s", message);
+   spvContextDestroy(context);
+   if (fault)
+      spirv_fail(r, "the module is not valid: %s", fault);
    annotate(r);
 }
 

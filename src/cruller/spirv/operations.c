@@ -64,9 +64,8 @@ cast_explicitly(struct spirv_reader *r, const struct spirv_operation *op)
 static LLVMValueRef
 memory_semantics(struct spirv_reader *r, const struct spirv_operation *op)
 {
-   const struct spirv_argument pointer = {op->args[0], false, op->arg_types[0]};
    LLVMValueRef flags =
-      spirv_call_builtin(r, "get_fence", spirv_int_type(r, 32), &pointer, 1);
+      spirv_call(r, "_Z9get_fencePU3AS4v", spirv_int_type(r, 32), op->args, 1);
 
    /* The flags for local and global memory are in the same order. */
    return LLVMBuildMul(r->builder, flags,

@@ -98,12 +98,16 @@ spirv_barrier(struct spirv_reader *r, const struct spirv_operation *op)
       spirv_type(r, 0), args, memory == execution ? 1 : 2);
 }
 
+/* Unless it is volatile, LLVM may make it a plain load or store. */
 static LLVMValueRef
 modify(struct spirv_reader *r, LLVMAtomicRMWBinOp how, LLVMValueRef pointer,
        LLVMValueRef data)
 {
-   return LLVMBuildAtomicRMW(r->builder, how, pointer, data,
-                             LLVMAtomicOrderingMonotonic, false);
+   LLVMValueRef old = LLVMBuildAtomicRMW(r->builder, how, pointer, data,
+                                         LLVMAtomicOrderingMonotonic, false);
+
+   LLVMSetVolatile(old, true);
+   return old;
 }
 
 /* The type is an integer, and the data have it. */

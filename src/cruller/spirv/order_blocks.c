@@ -1,0 +1,131 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Puts each function's blocks in reverse post-order. SPIR-V wants a block to
+ * follow its dominators, but llvm-spirv 15 keeps whatever order LLVM had.
+ *
+ * The module has failed validation, so only its grammar is trusted.
+ */
+
+#define kDefaultMaxIdBound spirv_order_blocks_id_bound
+
+#include "util/hash_table.h"
+
+#include "reader.h"
+#include "tools.h"
+
+struct block {
+   const uint32_t *start, *end;
+
+   /* The IDs in its last instruction, among which are its successors. */
+   struct util_dynarray ids;
+   bool is_placed;
+};
+
+struct sorter {
+   void *mem_ctx;
+   const uint32_t *original;
+   uint32_t *sorted;
+
+   /* The current function's, in order and by label. */
+   struct util_dynarray blocks;
+   struct hash_table_u64 *labels;
+};
+
+static void
+visit(struct sorter *s, struct block *block, struct util_dynarray *post_order)
+{
+   if (!block || block->is_placed)
+      return;
+
+   block->is_placed = true;
+   util_dynarray_foreach_reverse(&block->ids, uint32_t, id)
+      visit(s, _mesa_hash_table_u64_search(s->labels, *id), post_order);
+   util_dynarray_append(post_order, struct block *, block);
+}
+
+static uint32_t *
+place(uint32_t *next, const struct block *block)
+{
+   memcpy(next, block->start, (block->end - block->start) * sizeof(*next));
+   return next + (block->end - block->start);
+}
+
+static void
+sort_function(struct sorter *s)
+{
+   struct block *entry = *util_dynarray_element(&s->blocks, struct block *, 0);
+   uint32_t *next = s->sorted + (entry->start - s->original);
+   struct util_dynarray post_order;
+
+   util_dynarray_init(&post_order, s->mem_ctx);
+   visit(s, entry, &post_order);
+
+   util_dynarray_foreach_reverse(&post_order, struct block *, block)
+      next = place(next, *block);
+   util_dynarray_foreach(&s->blocks, struct block *, block) {
+      if (!(*block)->is_placed)
+         next = place(next, *block);
+      (*block)->is_placed = true;
+   }
+   util_dynarray_clear(&s->blocks);
+}
+
+static spv_result_t
+add_instruction(void *data, const spv_parsed_instruction_t *parsed)
+{
+   struct sorter *s = data;
+
+   if (parsed->opcode == SpvOpLabel) {
+      struct block *block = rzalloc(s->mem_ctx, struct block);
+
+      block->start = parsed->words;
+      util_dynarray_init(&block->ids, block);
+      util_dynarray_append(&s->blocks, struct block *, block);
+      _mesa_hash_table_u64_insert(s->labels, parsed->result_id, block);
+   }
+
+   if (!s->blocks.size)
+      return SPV_SUCCESS;
+
+   if (parsed->opcode == SpvOpFunctionEnd) {
+      sort_function(s);
+      return SPV_SUCCESS;
+   }
+
+   struct block *block = util_dynarray_top(&s->blocks, struct block *);
+
+   block->end = parsed->words + parsed->num_words;
+   util_dynarray_clear(&block->ids);
+   for (unsigned i = 0; i < parsed->num_operands; i++) {
+      if (parsed->operands[i].type == SPV_OPERAND_TYPE_ID) {
+         util_dynarray_append(&block->ids, uint32_t,
+                              parsed->words[parsed->operands[i].offset]);
+      }
+   }
+   return SPV_SUCCESS;
+}
+
+void
+spirv_order_blocks(struct spirv_reader *r, spv_context context)
+{
+   struct sorter s = {
+      .mem_ctx = ralloc_context(r),
+      .original = r->words,
+      .sorted = ralloc_memdup(r, r->words, r->num_words * sizeof(*r->words)),
+   };
+   spv_diagnostic diagnostic = NULL;
+
+   util_dynarray_init(&s.blocks, s.mem_ctx);
+   s.labels = _mesa_hash_table_u64_create(s.mem_ctx);
+
+   /* Whatever stops this stops the validator too. */
+   spvBinaryParse(context, &s, r->words, r->num_words, NULL, add_instruction,
+                  &diagnostic);
+   spvDiagnosticDestroy(diagnostic);
+   r->words = s.sorted;
+   ralloc_free(s.mem_ctx);
+}

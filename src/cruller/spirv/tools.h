@@ -1,0 +1,16 @@
+/*
+ * Copyright 2026 The Cruller Authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* SPIRV-Tools, and the steps that use it. */
+
+#pragma once
+
+/* In C this defines kDefaultMaxIdBound, so each file renames that first. */
+#include <spirv-tools/libspirv.h>
+
+struct spirv_reader;
+
+/* Replaces the reader's words, before they are indexed. */
+void spirv_order_blocks(struct spirv_reader *r, spv_context context);
