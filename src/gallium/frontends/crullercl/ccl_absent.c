@@ -56,20 +56,6 @@ clEnqueueNativeKernel(cl_command_queue queue,
    return refuse(queue, CCL_QUEUE);
 }
 
-cl_program
-clCreateProgramWithIL(cl_context context, const void *il, size_t size,
-                      cl_int *error_out)
-{
-   return ccl_fail(refuse(context, CCL_CONTEXT), error_out);
-}
-
-cl_int
-clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t size,
-                                   const void *value)
-{
-   return refuse(program, CCL_PROGRAM);
-}
-
 cl_int
 clSetProgramReleaseCallback(cl_program program,
                             void(CL_CALLBACK *notify)(cl_program, void *),

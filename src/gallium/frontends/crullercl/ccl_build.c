@@ -214,6 +214,16 @@ source_input(cl_program program, enum cruller_input_kind kind, const char *name)
                                  program->source_size};
 }
 
+static cl_int
+compile_il(cl_program program, struct ccl_build *build, const struct step *step)
+{
+   struct cruller_input input;
+
+   return ccl_il_input(build, program, &input)
+             ? run_compiler(program, build, step, &input, 1)
+             : CL_OUT_OF_HOST_MEMORY;
+}
+
 cl_int
 clBuildProgram(cl_program program, cl_uint num_devices,
                const cl_device_id *devices, const char *options,
@@ -226,7 +236,7 @@ clBuildProgram(cl_program program, cl_uint num_devices,
    struct ccl_build *build;
    cl_int error =
       check_call(program->context, num_devices, devices, notify, data);
-   if (!error && !program->source && !given)
+   if (!error && !program->source && !program->il && !given)
       error = CL_INVALID_OPERATION;
    if (!error)
       error = begin(program, options, &build);
@@ -235,6 +245,8 @@ clBuildProgram(cl_program program, cl_uint num_devices,
 
    if (given && given->program) {
       build->binary = given;
+   } else if (program->il) {
+      error = compile_il(program, build, &build_step);
    } else {
       struct cruller_input input =
          given ? (struct cruller_input){CRULLER_INPUT_BITCODE, NULL,
@@ -274,14 +286,19 @@ clCompileProgram(cl_program program, cl_uint num_devices,
    struct ccl_build *build;
    cl_int error =
       check_call(program->context, num_devices, devices, notify, data);
-   if (!error)
+   if (!error && !program->il)
       error = check_headers(num_headers, headers, names);
-   if (!error && !program->source)
+   if (!error && !program->source && !program->il)
       error = CL_INVALID_OPERATION;
    if (!error)
       error = begin(program, options, &build);
    if (error)
       return error;
+
+   if (program->il) {
+      error = compile_il(program, build, &compile_step);
+      return end(program, build, error, notify, data);
+   }
 
    struct cruller_input *inputs =
       ralloc_array(build, struct cruller_input, num_headers + 1);

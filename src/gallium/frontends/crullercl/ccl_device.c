@@ -18,6 +18,7 @@
 #include "util/os_time.h"
 #include "util/ralloc.h"
 
+#include "ccl_program.h"
 #include "ccl_sharing.h"
 
 #define INTEL_VENDOR_ID 0x8086
@@ -36,8 +37,12 @@ static const char *const api_extensions[] = {
    "cl_khr_external_memory",
    "cl_khr_external_memory_dma_buf",
    "cl_khr_icd",
+   "cl_khr_il_program",
    "cl_khr_image2d_from_buffer",
    "cl_khr_pci_bus_info",
+   "cl_khr_spir",
+   "cl_khr_spirv_linkonce_odr",
+   "cl_khr_spirv_no_integer_wrap_decoration",
    "cl_khr_suggested_local_work_size",
    NULL,
 };
@@ -176,6 +181,10 @@ get_identity(cl_device_id device, cl_device_info name, struct ccl_query query)
       return ccl_answer_string(query, device->extensions.joined);
    case CL_DEVICE_EXTENSIONS_WITH_VERSION:
       return answer_names(query, &device->extensions);
+   case CL_DEVICE_IL_VERSION:
+   case CL_DEVICE_ILS_WITH_VERSION:
+   case CL_DEVICE_SPIR_VERSIONS:
+      return ccl_answer_ils(query, name);
    case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED:
       /* None has been submitted to Khronos. */
       return ccl_answer_string(query, "v0000-01-01-00");
@@ -380,10 +389,8 @@ get_absence(cl_device_info name, struct ccl_query query)
    case CL_DEVICE_PARTITION_TYPE:
       return CCL_ANSWER(query, cl_device_partition_property, 0);
    case CL_DEVICE_BUILT_IN_KERNELS:
-   case CL_DEVICE_IL_VERSION:
       return ccl_answer_string(query, "");
    case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION:
-   case CL_DEVICE_ILS_WITH_VERSION:
       return ccl_answer(query, NULL, 0);
    default:
       return CL_INVALID_VALUE;

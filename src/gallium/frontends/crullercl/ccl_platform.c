@@ -155,6 +155,7 @@ clGetExtensionFunctionAddress(const char *name)
       {"clCreateCommandQueueWithPropertiesKHR",
        clCreateCommandQueueWithProperties},
       {"clGetKernelSubGroupInfoKHR", clGetKernelSubGroupInfo},
+      {"clCreateProgramWithILKHR", clCreateProgramWithIL},
       {"clGetKernelSuggestedLocalWorkSizeKHR",
        clGetKernelSuggestedLocalWorkSizeKHR},
       {"clEnqueueAcquireExternalMemObjectsKHR",

@@ -19,6 +19,7 @@ destroy_program(struct ccl_object *object)
 
    ccl_drop(program->build);
    ralloc_free(program->given_binary);
+   ralloc_free(program->il);
    free(program->source);
    simple_mtx_destroy(&program->lock);
    ccl_drop(program->context);
@@ -108,6 +109,25 @@ check_devices(cl_context context, cl_uint num_devices,
    return CL_SUCCESS;
 }
 
+static cl_int
+take_binary(cl_program program, const unsigned char *binary, size_t size)
+{
+   ralloc_free(program->given_binary);
+   ralloc_free(program->il);
+   program->given_binary = NULL;
+   program->il = NULL;
+
+   if (ccl_is_spir(binary, size)) {
+      program->il = ralloc_memdup(NULL, binary, size);
+      program->il_size = size;
+      return program->il ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+   }
+
+   program->given_binary = cruller_binary_load(
+      NULL, program->context->device->info->target, binary, size);
+   return program->given_binary ? CL_SUCCESS : CL_INVALID_BINARY;
+}
+
 cl_program
 clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
                           const cl_device_id *devices, const size_t *lengths,
@@ -126,19 +146,15 @@ clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
 
    /* The list can only repeat the one device, so any of them will do. */
    for (unsigned i = 0; i < num_devices; i++) {
-      cl_int status = CL_INVALID_VALUE;
-      if (lengths[i] && binaries[i]) {
-         ralloc_free(program->given_binary);
-         program->given_binary = cruller_binary_load(
-            NULL, context->device->info->target, binaries[i], lengths[i]);
-         status = program->given_binary ? CL_SUCCESS : CL_INVALID_BINARY;
-      }
+      cl_int status = lengths[i] && binaries[i]
+                         ? take_binary(program, binaries[i], lengths[i])
+                         : CL_INVALID_VALUE;
       if (statuses)
          statuses[i] = status;
       error = error ? error : status;
    }
 
-   if (!error)
+   if (!error && program->given_binary)
       error = ccl_load_given_binary(program);
    if (error) {
       ccl_drop(program);
@@ -169,13 +185,23 @@ clReleaseProgram(cl_program program)
    return ccl_release(program, CCL_PROGRAM) ? CL_SUCCESS : CL_INVALID_PROGRAM;
 }
 
+static bool
+has_spir(cl_program program)
+{
+   return program->il && !program->spirv;
+}
+
 static cl_int
 answer_binary(cl_program program, cl_program_info name, struct ccl_query query)
 {
    const struct cruller_binary *binary = ccl_program_binary(program);
    size_t size = 0;
    void *data = binary ? cruller_binary_store(NULL, binary, &size) : NULL;
-   if (binary && !data)
+   if (!binary && has_spir(program)) {
+      size = program->il_size;
+      data = ralloc_memdup(NULL, program->il, size);
+   }
+   if ((binary || has_spir(program)) && !data)
       return CL_OUT_OF_HOST_MEMORY;
 
    cl_int error;
@@ -231,7 +257,8 @@ get_info(cl_program program, cl_program_info name, struct ccl_query query)
    case CL_PROGRAM_SOURCE:
       return ccl_answer_string(query, program->source);
    case CL_PROGRAM_IL:
-      return ccl_answer(query, NULL, 0);
+      return ccl_answer(query, program->il,
+                        program->spirv ? program->il_size : 0);
    case CL_PROGRAM_BINARY_SIZES:
    case CL_PROGRAM_BINARIES:
       return answer_binary(program, name, query);
@@ -283,7 +310,10 @@ get_build_info(cl_program program, cl_program_build_info name,
       return ccl_answer_string(query, build->log);
    case CL_PROGRAM_BINARY_TYPE:
       return CCL_ANSWER(query, cl_program_binary_type,
-                        binary ? binary->type : CL_PROGRAM_BINARY_TYPE_NONE);
+                        binary ? binary->type
+                        : has_spir(program)
+                           ? CL_PROGRAM_BINARY_TYPE_INTERMEDIATE
+                           : CL_PROGRAM_BINARY_TYPE_NONE);
    case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
       return CCL_ANSWER(
          query, size_t,

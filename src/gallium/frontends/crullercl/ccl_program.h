@@ -33,14 +33,19 @@ struct _cl_program {
    struct ccl_object object;
    cl_context context;
 
-   /* What the application gave: one of the two, or neither after a link. */
+   /* What the application gave: one of the three, or none after a link. */
    char *source;
    size_t source_size;
    struct cruller_binary *given_binary;
+   void *il;
+   size_t il_size;
 
    /* Guards the rest. It is not held while the compiler runs. */
    simple_mtx_t lock;
    bool building;
+
+   /* The IL's words, as specialised so far. NULL if the IL is SPIR. */
+   uint32_t *spirv;
 
    /* NULL before the first. It stays while there are kernels. */
    struct ccl_build *build;
@@ -100,6 +105,16 @@ ccl_num_kernels(const struct cruller_program *executable)
 {
    return executable->num_kernels - executable->num_blocks;
 }
+
+/* The device's queries that list its ILs. */
+cl_int ccl_answer_ils(struct ccl_query query, cl_device_info name);
+
+/* Whether what clCreateProgramWithBinary() is given is LLVM's bitcode. */
+bool ccl_is_spir(const unsigned char *binary, size_t size);
+
+/* What the compiler gets of a program's IL. False if memory ran out. */
+bool ccl_il_input(void *mem_ctx, cl_program program,
+                  struct cruller_input *input);
 
 /* With the program's lock. Each may return NULL. */
 const struct cruller_binary *ccl_program_binary(cl_program program);

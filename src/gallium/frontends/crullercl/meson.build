@@ -26,6 +26,7 @@ libcrullercl = shared_library(
     'ccl_family.c',
     'ccl_format.c',
     'ccl_group_size.c',
+    'ccl_il.c',
     'ccl_image.c',
     'ccl_kernel.c',
     'ccl_language.c',
