@@ -94,6 +94,7 @@ PROGRAMS = {
     "profiling": Program("profiling/test_profiling"),
     "relationals": Program("relationals/test_relationals"),
     "select": Program("select/test_select", ("-w",)),
+    "spirv_new": Program("spirv_new/test_spirv_new"),
     "subgroups": Program("subgroups/test_subgroups"),
     "thread_dimensions": Program(
         "thread_dimensions/test_thread_dimensions", only="^quick"
@@ -103,7 +104,7 @@ PROGRAMS = {
 }
 
 # All run on skl, and these on the oldest and the newest addressing too.
-ON_MORE_GPUS = ("api", "basic", "compiler", "math_brute_force", "subgroups", "workgroups")
+ON_MORE_GPUS = ("api", "basic", "compiler", "math_brute_force", "spirv_new", "subgroups", "workgroups")
 
 
 def parse_result(status: int, output: str) -> str:
@@ -123,6 +124,8 @@ def tests_of(build: Path, name: str, gpu: str) -> list[suite.Test]:
 
     listing = subprocess.run([path, "--list"], capture_output=True, text=True).stdout
     command = (str(path), *program.args, *(program.elsewhere if gpu != "skl" else ()))
+    if (path.parent / "spirv_bin").is_dir():
+        command += ("--spirv-binaries-path", str(path.parent / "spirv_bin"))
     if program.memory:
         command = ("env", f"CRULLER_SIM_MEMORY={program.memory}", *command)
     return [

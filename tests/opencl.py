@@ -41,7 +41,7 @@ class Device:
     def text(self, query: int) -> str:
         text = ctypes.create_string_buffer(1 << 16)
         self.call("clGetDeviceInfo", self.id, query, c_size_t(len(text)), text, None)
-        return text.value.decode()
+        return text.raw.rstrip(b"\0").decode("latin-1")
 
     def create(self, kind: str, *args: Any) -> c_void_p:
         function = getattr(self.library, "clCreate" + kind)
