@@ -104,7 +104,15 @@ PROGRAMS = {
 }
 
 # All run on skl, and these on the oldest and the newest addressing too.
-ON_MORE_GPUS = ("api", "basic", "compiler", "math_brute_force", "spirv_new", "subgroups", "workgroups")
+ON_MORE_GPUS = (
+    "api",
+    "basic",
+    "compiler",
+    "math_brute_force",
+    "spirv_new",
+    "subgroups",
+    "workgroups",
+)
 
 
 def parse_result(status: int, output: str) -> str:

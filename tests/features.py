@@ -150,8 +150,12 @@ def columns(driver: str) -> dict[str, Column]:
     name, gpus = DRIVERS[driver]
     alike: dict[str, list[str]] = {}
     for gpu in gpus:
-        alike.setdefault(json.dumps(column(driver, gpu), sort_keys=True), []).append(gpu)
-    return {f"{name} {' '.join(gpus)}": json.loads(cells) for cells, gpus in alike.items()}
+        alike.setdefault(json.dumps(column(driver, gpu), sort_keys=True), []).append(
+            gpu
+        )
+    return {
+        f"{name} {' '.join(gpus)}": json.loads(cells) for cells, gpus in alike.items()
+    }
 
 
 def line(cells: Sequence[str]) -> str:
@@ -211,7 +215,9 @@ def main() -> int:
         print_answers()
     else:
         table = {
-            heading: cells for name in DRIVERS for heading, cells in columns(name).items()
+            heading: cells
+            for name in DRIVERS
+            for heading, cells in columns(name).items()
         }
         PAGE.write_text(INTRODUCTION + format_table(table))
     return 0

@@ -25,7 +25,9 @@ DEVICE_OPENCL_C_FEATURES = 0x106F
 
 
 def pipe(command: Sequence[str], data: bytes) -> bytes:
-    return subprocess.run(command, input=data, stdout=subprocess.PIPE, check=True).stdout
+    return subprocess.run(
+        command, input=data, stdout=subprocess.PIPE, check=True
+    ).stdout
 
 
 def assemble(text: str, version: str = "1.0") -> bytes:
@@ -53,7 +55,7 @@ def device_options(device: opencl.Device) -> list[str]:
     return [f"-cl-ext=-all{switches}"]
 
 
-def tests(build: Path, gpu: str, prefix: str, level: str) -> list[suite.Test]:
+def tests(build: Path, gpu: str, prefix: str, level: str = "O0") -> list[suite.Test]:
     """The suites' programs that pass from source, as spirv@LEVEL@NAME."""
     expected = suite.Expectations(suite.Setting("cruller", gpu))
     library = build / "src/cruller/spirv/tests/libsubstitute_il.so"
@@ -76,7 +78,12 @@ def main() -> int:
     source = path.read_bytes()
     given = re.findall(r"^build_options\s*:([^#\n]*)", source.decode(), re.M)
 
-    options = (level, *device_options(opencl.Device()), f"-I{path.parent}", *shlex.split(" ".join(given)))
+    options = (
+        level,
+        *device_options(opencl.Device()),
+        f"-I{path.parent}",
+        *shlex.split(" ".join(given)),
+    )
 
     with tempfile.NamedTemporaryFile(suffix=".spv") as file:
         file.write(compile_source(source, *options))

@@ -10,6 +10,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -18,6 +19,7 @@ from pathlib import Path
 
 import cts
 import fuzz
+import spirv
 import suite
 from clients import CLIENTS
 from suite import Test
@@ -162,6 +164,36 @@ def sub_groups(run: Run) -> Counts:
         yield python_tests([*neo, *launcher], "test_sub_groups.IntelTest")
 
 
+def spirv_stage(run: Run) -> Counts:
+    """SPIR-V and SPIR through our front, and NIR through Gallium"""
+    folder = "src/gallium/drivers/cruller/tests"
+    kernels = (suite.ROOT / folder / "nir_kernels.cl").read_bytes()
+    args = suite.parse_arguments(["--results", str(run.build / "results")])
+
+    with tempfile.NamedTemporaryFile(suffix=".spv") as file:
+        Path(file.name).write_bytes(spirv.compile_source(kernels))
+        for gpu in GPUS:
+            launcher = suite.Setting("cruller", gpu).launcher()
+            yield command(*launcher, run.build / folder / "test_nir", file.name)
+            yield python_tests(launcher, "test_il" + (gpu != "skl") * ".EveryGpu")
+
+    for gpu in GPUS:
+        cases = spirv.tests(run.build, gpu, "cases@")
+        piglit = spirv.tests(run.build, gpu, "program@execute@")
+        if not run.full:
+            chosen = suite.sample(cases, 1, gpu) + suite.sample(piglit, 1, gpu)
+        elif gpu == "skl":
+            chosen = cases + suite.sample(piglit, 40, gpu)
+        else:
+            chosen = suite.sample(cases, 2, gpu) + suite.sample(piglit, 3, gpu)
+        yield suite.run_setting(chosen, suite.Setting("cruller", gpu), args)
+
+
+def features(run: Run) -> Counts:
+    """docs/features.md has what Cruller reports"""
+    yield command(sys.executable, "tests/features.py", "--check")
+
+
 def fuzz_stage(run: Run) -> Counts:
     """random kernels give the results that they give on PoCL or Oclgrind"""
     argv = ["--results", str(run.build / "results"), "--reduce", "0"]
@@ -251,18 +283,20 @@ STAGES: dict[str, Callable[[Run], Counts]] = {
     "modes": modes,
     "translator": translator,
     "sub-groups": sub_groups,
+    "spirv": spirv_stage,
     "fuzz": fuzz_stage,
     "peers": peers,
     "machine-code": machine_code,
     "code-size": code_size,
     "package": package,
     "coverage": coverage,
+    "features": features,
     "clients": clients,
     "cts": cts_stage,
     "graft": graft,
     "lint": lint,
 }
-ONLY_IN_FULL = ("coverage", "clients", "graft")
+ONLY_IN_FULL = ("coverage", "features", "clients", "graft")
 
 
 def main() -> int:

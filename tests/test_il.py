@@ -114,7 +114,10 @@ def output_of(work: Callable[[], Any], descriptor: int) -> bytes:
 
 def image(texels: list[float]) -> c_void_p:
     """One row of CL_R and CL_FLOAT."""
-    flags, layout = c_uint64(opencl.MEM_COPY_HOST_PTR), struct.pack("2I", 0x10B0, 0x10DE)
+    flags, layout = (
+        c_uint64(opencl.MEM_COPY_HOST_PTR),
+        struct.pack("2I", 0x10B0, 0x10DE),
+    )
     sizes = map(c_size_t, (len(texels), 1, 0))
     data = array("f", texels).tobytes()
     return device.create("Image2D", device.context, flags, layout, *sizes, data)
