@@ -155,6 +155,32 @@ class EveryGpu(unittest.TestCase):
         result = run(program, [0, 1, 0, 0, 0, 0], size=2)
         self.assertEqual(result, [6, 1, 2000, 1110, 5, 5])
 
+    def test_groups(self) -> None:
+        source = b"""
+            __attribute__((overloadable)) uint intel_sub_group_shuffle_xor(uint, uint);
+            __attribute__((overloadable)) uint intel_sub_group_block_read(
+               const global uint *);
+
+            __attribute__((intel_reqd_sub_group_size(8)))
+            kernel void test(global uint *data) {
+               uint i = get_local_id(0), x = intel_sub_group_block_read(data);
+               global uint *out = data + 8 + 7 * i;
+               out[0] = sub_group_scan_inclusive_add(x) + get_sub_group_id();
+               out[1] = sub_group_broadcast(x, 2) + get_sub_group_local_id();
+               out[2] = work_group_reduce_max(x - 2) + work_group_any(i == 9);
+               out[3] = sub_group_ballot(x & 1).x + sub_group_elect();
+               out[4] = sub_group_clustered_reduce_add(x, 2);
+               out[5] = intel_sub_group_shuffle_xor(x, 1);
+               out[6] = work_group_broadcast(i, 11);
+            }"""
+        program = built(spirv.compile_source(source, "-cl-std=CL2.0"))
+        result = run(program, [*range(1, 9), *[0] * 7 * 16], size=16)
+        for i in range(16):
+            x = i % 8 + 1
+            expected = [x * (x + 1) // 2 + i // 8, 2 + x, 0, 0x55 + (x == 1)]
+            expected += [(x + 1) // 2 * 4 - 1, (x - 1 ^ 1) + 1, 11]
+            self.assertEqual(result[8 + 7 * i :][:7], expected)
+
     def test_printf(self) -> None:
         source = b"""kernel void test(global int *in) {
             printf("%s %d %v2hlf\\n", "got", *in, (float2)(1, 2.5f));
@@ -212,6 +238,26 @@ class OneGpu(unittest.TestCase):
             words = array("I", module("specialisation", version))
             words.byteswap()
             self.assertEqual(run(built(words.tobytes()), [0] * 4), [3, 6, 24, 0])
+
+    def test_pipes(self) -> None:
+        source = b"""
+            kernel void test(global int *out, write_only pipe int to,
+                             read_only pipe int from) {
+               reserve_id_t room = work_group_reserve_write_pipe(to, 2);
+               if (is_valid_reserve_id(room)) {
+                  write_pipe(to, room, 1, &out[0]);
+                  write_pipe(to, room, 0, &out[1]);
+                  work_group_commit_write_pipe(to, room);
+               }
+               out[2] = get_pipe_num_packets(from) + 10 * get_pipe_max_packets(to);
+               read_pipe(from, &out[3]);
+            }"""
+        program = built(spirv.compile_source(source, "-cl-std=CL2.0"))
+        first, second = (
+            device.create("Pipe", device.context, c_uint64(0), 4, 4, None) for _ in "12"
+        )
+        self.assertEqual(run(program, [7, 8, 0, 0], first, second), [7, 8, 40, 0])
+        self.assertEqual(run(program, [1, 2, 0, 0], second, first), [1, 2, 42, 8])
 
     def test_link_with_source(self) -> None:
         shared = "typedef struct { char c; int2 v; } pair; extern constant int base;"

@@ -19,10 +19,14 @@ set_metadata(const struct kernel *k, const char *name, LLVMValueRef *values,
              unsigned count)
 {
    LLVMContextRef context = k->r->context;
+   LLVMMetadataRef *items = spirv_array(k->r, LLVMMetadataRef, count);
 
-   LLVMGlobalSetMetadata(
-      k->function, LLVMGetMDKindIDInContext(context, name, strlen(name)),
-      LLVMValueAsMetadata(LLVMMDNodeInContext(context, values, count)));
+   for (unsigned i = 0; i < count; i++)
+      items[i] = LLVMValueAsMetadata(values[i]);
+
+   LLVMGlobalSetMetadata(k->function,
+                         LLVMGetMDKindIDInContext(context, name, strlen(name)),
+                         LLVMMDNodeInContext2(context, items, count));
 }
 
 /* SPIR-V's integers have no sign, so these are taken to have one. */

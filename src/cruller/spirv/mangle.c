@@ -84,8 +84,6 @@ plain_type(struct mangler *m, uint32_t id, bool is_unsigned)
       return named(m, "ocl_sampler");
    case SpvOpTypeEvent:
       return named(m, "ocl_event");
-   case SpvOpTypeReserveId:
-      return named(m, "ocl_reserveid");
    default:
       return number(m, spirv_type(m->r, id), is_unsigned);
    }

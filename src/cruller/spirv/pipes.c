@@ -9,11 +9,21 @@
 
 /* From OpReadPipe on. Both have the same operands, in the same order. */
 static const char *const names[] = {
-   "read_pipe_2",          "write_pipe_2",         "read_pipe_4",
-   "write_pipe_4",         "reserve_read_pipe",    "reserve_write_pipe",
-   "commit_read_pipe",     "commit_write_pipe",    "is_valid_reserve_id",
-   "get_pipe_num_packets", "get_pipe_max_packets", "reserve_read_pipe",
-   "reserve_write_pipe",   "commit_read_pipe",     "commit_write_pipe",
+   "read_pipe_2",
+   "write_pipe_2",
+   "read_pipe_4",
+   "write_pipe_4",
+   "reserve_read_pipe",
+   "reserve_write_pipe",
+   "commit_read_pipe",
+   "commit_write_pipe",
+   "_Z19is_valid_reserve_id13ocl_reserveid",
+   "get_pipe_num_packets",
+   "get_pipe_max_packets",
+   "reserve_read_pipe",
+   "reserve_write_pipe",
+   "commit_read_pipe",
+   "commit_write_pipe",
 };
 
 LLVMValueRef
@@ -25,7 +35,7 @@ spirv_pipe(struct spirv_reader *r, const struct spirv_operation *op)
    const char *suffix = "";
 
    if (opcode == SpvOpIsValidReserveId)
-      return spirv_forward(r, op, name, "s");
+      return spirv_call(r, name, spirv_int_type(r, 1), op->args, 1);
 
    if (opcode == SpvOpGetNumPipePackets || opcode == SpvOpGetMaxPipePackets) {
       const struct spirv_instruction *pipe =
