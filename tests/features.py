@@ -27,8 +27,8 @@ DRIVERS = {
 INTRODUCTION = """\
 # Features by GPU
 
-What Cruller's OpenCL 3.0 front, Beignet and Intel's NEO each report, all from
-Debian 12 and on the simulator. A row says what is offered, not that it works.
+What Cruller's OpenCL 3.0 front, Beignet and Intel's NEO each report on the
+simulator. A row says what is offered, not that it works.
 `kbl` and `cfl` are as `skl`, `glk` as `bxt`, and `ehl` as `icl`. GPUs on which a
 driver answers alike share a column.
 
@@ -71,9 +71,6 @@ class Report:
     def text(self, name: str) -> str:
         return bytes.fromhex(self.answers[name]).rstrip(b"\0").decode()
 
-    def versions(self, name: str) -> list[str]:
-        return sorted(re.findall(r"\d\.\d", self.text(name)))
-
     def api(self) -> str:
         return self.text("version").split()[1]
 
@@ -90,13 +87,13 @@ class Report:
             for start in range(0, len(entries), 68)
         ]
         listed = [f"{number >> 22}.{number >> 12 & 0x3FF}" for number in numbers]
-        return max(listed + self.versions("language"))
+        return max([*listed, self.text("language").split()[2]])
 
 
 ROWS: dict[str, Callable[[Report], str | int | bool]] = {
     "OpenCL": Report.api,
     "Newest OpenCL C": Report.newest_language,
-    "Newest SPIR-V": lambda r: max(r.versions("il"), default=""),
+    "Newest SPIR-V": lambda r: max(re.findall(r"\d\.\d", r.text("il")), default=""),
     "Address bits": lambda r: r.number("address_bits"),
     "Largest work-group": lambda r: r.number("max_group_size"),
     "Local memory, KiB": lambda r: r.number("local_size") >> 10,
