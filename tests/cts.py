@@ -28,6 +28,9 @@ class Program:
     # Further arguments for the GPUs other than skl.
     elsewhere: tuple[str, ...] = ()
 
+    # Arguments that it looks for only after the name of the test.
+    last: tuple[str, ...] = ()
+
 
 def images(name: str, path: str, pitches: bool = True) -> dict[str, Program]:
     """With random sizes, with padded rows, and with the largest sizes."""
@@ -58,13 +61,21 @@ PROGRAMS = {
     # itself and expects no error.
     "basic": Program("basic/test_basic", memory=768),
     "buffers": Program("buffers/test_buffers"),
+    "c11_atomics": Program(
+        "c11_atomics/test_c11_atomics",
+        last=("-internalIterations", "10", "-maxDeviceThreads", "64"),
+    ),
     "commonfns": Program("commonfns/test_commonfns"),
     "compiler": Program("compiler/test_compiler"),
     "computeinfo": Program("computeinfo/test_computeinfo"),
     "contractions": Program("contractions/test_contractions"),
     "conversions": Program("conversions/test_conversions", ("-w",), is_single=True),
+    "device_execution": Program("device_execution/test_device_execution"),
     "device_timer": Program("device_timer/test_device_timer"),
     "events": Program("events/test_events"),
+    "generic_address_space": Program(
+        "generic_address_space/test_generic_address_space"
+    ),
     "geometrics": Program("geometrics/test_geometrics"),
     "half": Program("half/test_half", ("-w",)),
     **images("image_copy", "clCopyImage/test_cl_copy_images", pitches=False),
@@ -90,12 +101,14 @@ PROGRAMS = {
     "non_uniform_work_group": Program(
         "non_uniform_work_group/test_non_uniform_work_group"
     ),
+    "pipes": Program("pipes/test_pipes"),
     "printf": Program("printf/test_printf"),
     "profiling": Program("profiling/test_profiling"),
     "relationals": Program("relationals/test_relationals"),
     "select": Program("select/test_select", ("-w",)),
     "spirv_new": Program("spirv_new/test_spirv_new"),
     "subgroups": Program("subgroups/test_subgroups"),
+    "svm": Program("SVM/test_svm"),
     "thread_dimensions": Program(
         "thread_dimensions/test_thread_dimensions", only="^quick"
     ),
@@ -107,10 +120,16 @@ PROGRAMS = {
 ON_MORE_GPUS = (
     "api",
     "basic",
+    "c11_atomics",
     "compiler",
+    "device_execution",
+    "generic_address_space",
     "math_brute_force",
+    "non_uniform_work_group",
+    "pipes",
     "spirv_new",
     "subgroups",
+    "svm",
     "workgroups",
 )
 
@@ -139,7 +158,7 @@ def tests_of(build: Path, name: str, gpu: str) -> list[suite.Test]:
     return [
         suite.Test(
             f"cts@{name}@{test}",
-            command if program.is_single else (*command, test),
+            command if program.is_single else (*command, test, *program.last),
             verdict=parse_result,
         )
         for test in re.findall(r"^\t(\w+)$", listing, re.M)

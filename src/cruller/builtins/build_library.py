@@ -136,9 +136,7 @@ def main() -> None:
         "-S",
         text=re.sub(r"(?m)^define( .*@_Z\d+__libclc_)", r"define internal\1", module),
     )
-    run(
-        tools / "llvm-as", *opaque, "-o", args.bitcode, text=simplify(module)
-    )
+    run(tools / "llvm-as", *opaque, "-o", args.bitcode, text=simplify(module))
 
     digest = hashlib.sha1(args.bitcode.read_bytes()).hexdigest()
     args.header.write_text(
