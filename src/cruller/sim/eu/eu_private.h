@@ -520,7 +520,8 @@ bool eu_lower_quick(struct eu_builder *builder, const struct isa_inst *inst);
 
 /* math_box.c: 8, 16 or 32 lanes, in the default floating-point environment. */
 struct eu_math_mode {
-   bool flush, trig_exceeds_one, strict;
+   /* As bits, they are put together in a register and not through memory. */
+   bool flush : 1, trig_exceeds_one : 1, strict : 1;
 };
 
 static inline struct eu_math_mode

@@ -148,11 +148,15 @@ observe(struct eu_thread *thread, const struct eu_op *op, struct reach reach,
    eu_observe_message(&request);
 }
 
-/* Moves the window to the first enabled lane, for the next time. */
+/* Moves the window to the first enabled lane. If it was not there already, the
+ * quick handler has another try: a flat address may be in any buffer.
+ */
 static const struct eu_op *
-run_slowly(struct eu_thread *thread, const struct eu_op *op)
+run_slowly(struct eu_thread *thread, const struct eu_op *op, eu_handler *quick)
 {
    const struct eu_send *send = op->send;
+   const struct eu_window *window = &thread->windows[send->window];
+   const struct eu_window before = *window;
    const struct isa_message *message = &send->message;
    const uint32_t mask = eu_enabled(thread, op) & BITFIELD_MASK(message->simd);
    const uint8_t *addresses = eu_at(thread, send->addresses);
@@ -175,7 +179,11 @@ run_slowly(struct eu_thread *thread, const struct eu_op *op)
 
       eu_open_window(thread, send, (address << send->scale) + effect.offset);
    }
-   return eu_run_send(thread, op);
+
+   const bool moved =
+      window->start != before.start || window->limit != before.limit;
+
+   return (moved ? quick : eu_run_send)(thread, op);
 }
 
 static ALWAYS_INLINE bool
@@ -273,7 +281,7 @@ write_lanes(uint8_t *host, u32x8 offsets, uint32_t mask, unsigned bytes,
 
 static ALWAYS_INLINE const struct eu_op *
 run_scattered(struct eu_thread *thread, const struct eu_op *op, bool write,
-              unsigned bytes)
+              unsigned bytes, eu_handler *self)
 {
    const struct eu_send *send = op->send;
    const size_t pitch = 4 * (size_t)send->message.simd;
@@ -281,7 +289,7 @@ run_scattered(struct eu_thread *thread, const struct eu_op *op, bool write,
    struct reach reach;
 
    if (!find_reach(thread, op, &reach))
-      return run_slowly(thread, op);
+      return run_slowly(thread, op, self);
 
    const uint32_t low = reach.mask & UINT8_MAX, high = reach.mask >> 8;
 
@@ -307,13 +315,13 @@ run_scattered(struct eu_thread *thread, const struct eu_op *op, bool write,
    static const struct eu_op *run_read_##bytes(struct eu_thread *thread,       \
                                                const struct eu_op *op)         \
    {                                                                           \
-      return run_scattered(thread, op, false, bytes);                          \
+      return run_scattered(thread, op, false, bytes, run_read_##bytes);        \
    }                                                                           \
                                                                                \
    static const struct eu_op *run_write_##bytes(struct eu_thread *thread,      \
                                                 const struct eu_op *op)        \
    {                                                                           \
-      return run_scattered(thread, op, true, bytes);                           \
+      return run_scattered(thread, op, true, bytes, run_write_##bytes);        \
    }
 
 SCATTERED(1)
@@ -351,7 +359,7 @@ run_atomic(struct eu_thread *thread, const struct eu_op *op)
    struct reach reach;
 
    if (!find_reach(thread, op, &reach))
-      return run_slowly(thread, op);
+      return run_slowly(thread, op, run_atomic);
 
    memcpy(offsets, &reach.offsets, sizeof(offsets));
    u_foreach_bit(lane, reach.mask) {

@@ -512,7 +512,7 @@ run_case(unsigned number, bool is_program)
    m->dispatch.simd_width = is_program ? 16 : 32;
    m->dispatch.right_mask = below(2) ? ~0u : test_random(&seed);
 
-   /* The first run of a message only opens its window. */
+   /* Native code serves a message only once its window is open. */
    m->dispatch.group_end[0] = 2;
    m->dispatch.scratch_size = 2048;
    m->dispatch.observer = below(8) ? NULL : &observer;
