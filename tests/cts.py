@@ -25,8 +25,8 @@ class Program:
     # The simulated machine's memory in MiB, if its work grows with that.
     memory: int | None = None
 
-    # Further arguments for the GPUs other than skl.
-    elsewhere: tuple[str, ...] = ()
+    # Further arguments for hsw, whose doubles take the longest to simulate.
+    on_hsw: tuple[str, ...] = ()
 
     # Arguments that it looks for only after the name of the test.
     last: tuple[str, ...] = ()
@@ -95,7 +95,7 @@ PROGRAMS = {
     **images("image_samplerless", "samplerlessReads/test_samplerless_reads"),
     "integer_ops": Program("integer_ops/test_integer_ops", only="^(integer|quick)_"),
     "math_brute_force": Program(
-        "math_brute_force/test_bruteforce", ("-w",), elsewhere=("-[128]",)
+        "math_brute_force/test_bruteforce", ("-w",), on_hsw=("-[128]",)
     ),
     "mem_host_flags": Program("mem_host_flags/test_mem_host_flags"),
     "non_uniform_work_group": Program(
@@ -110,7 +110,10 @@ PROGRAMS = {
     "subgroups": Program("subgroups/test_subgroups"),
     "svm": Program("SVM/test_svm"),
     "thread_dimensions": Program(
-        "thread_dimensions/test_thread_dimensions", only="^quick"
+        "thread_dimensions/test_thread_dimensions", only="^quick_[12]d"
+    ),
+    "thread_dimensions_3d": Program(
+        "thread_dimensions/test_thread_dimensions", ("-n", "512"), only="^quick_3d"
     ),
     "vectors": Program("vectors/test_vectors"),
     "workgroups": Program("workgroups/test_workgroups"),
@@ -150,7 +153,7 @@ def tests_of(build: Path, name: str, gpu: str) -> list[suite.Test]:
         return []
 
     listing = subprocess.run([path, "--list"], capture_output=True, text=True).stdout
-    command = (str(path), *program.args, *(program.elsewhere if gpu != "skl" else ()))
+    command = (str(path), *program.args, *(program.on_hsw if gpu == "hsw" else ()))
     if (path.parent / "spirv_bin").is_dir():
         command += ("--spirv-binaries-path", str(path.parent / "spirv_bin"))
     if program.memory:
