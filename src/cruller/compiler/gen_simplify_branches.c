@@ -65,9 +65,53 @@ predicate_branch(struct gen_block *block, struct gen_instr *end)
    list_del(&end->link);
 }
 
+static bool
+sets_constant(const struct gen_instr *instr)
+{
+   return instr->op == ISA_OP_MOV && instr->src[0].file == GEN_FILE_IMM &&
+          instr->dst.file == GEN_FILE_VALUE && !instr->no_mask &&
+          can_predicate(instr);
+}
+
+/* In "c ? load : 0", the zero goes to the register that the load has yet to
+ * fill, and so would wait for memory. It is written before the branch instead.
+ */
+static void
+hoist_constant_else(struct gen_block *block, struct gen_instr *end)
+{
+   struct gen_instr *middle = previous(block, end);
+
+   while (sets_constant(middle))
+      middle = previous(block, middle);
+
+   if (middle->op != GEN_OP_ELSE)
+      return;
+
+   struct gen_instr *start = previous(block, middle);
+
+   while (!gen_is_marker(start))
+      start = previous(block, start);
+
+   if (start->op != GEN_OP_IF)
+      return;
+
+   while (middle->link.next != &end->link) {
+      struct gen_instr *move =
+         list_entry(middle->link.next, struct gen_instr, link);
+
+      take_predicate(move, start);
+      move->inverse = !move->inverse;
+      list_del(&move->link);
+      list_addtail(&move->link, &start->link);
+   }
+}
+
 static void
 simplify_if(struct gen_block *block, struct gen_instr *end)
 {
+   if (end->construct->divergent)
+      hoist_constant_else(block, end);
+
    struct gen_instr *last = previous(block, end);
 
    if (last->op == GEN_OP_ELSE) {

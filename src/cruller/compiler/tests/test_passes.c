@@ -242,6 +242,10 @@ test_simplify_branches(void)
               "loop;(f1) if;continue;else;end_if;" LEAVE "end_loop;",
               "loop;(f1) continue;(f0) break;end_loop;");
 
+   CHECK_PASS(gen_simplify_branches, 90,
+              "(f0) if;" STEP "else;mov (16|M0) %0<4>:d 0x5:d;end_if;",
+              "(~f0) mov (16|M0) %0<4>:d 0x5:d;(f0) " STEP);
+
    /* An unmasked store must not happen when no lane takes the branch. */
    CHECK_PASS(gen_simplify_branches, 90, "(f0) if;(W) " STORE_2 "else;end_if;",
               "(f0) if;(W) " STORE_2 "end_if;");
