@@ -338,7 +338,9 @@ class KhronosTest(Test):
 
         for size in SIZES:
             out = device.buffer(bytes(4 * size))
-            kernel = build(size, "global uint *data, global uint *out, uint turns", body)
+            kernel = build(
+                size, "global uint *data, global uint *out, uint turns", body
+            )
             args = [device.buffer(pack("uint", data)), out, c_uint(3)]
             device.run(kernel, args, [size], [size])
 
@@ -466,10 +468,16 @@ class Block:
     def places(self, size: int) -> Iterator[tuple[int, int, int]]:
         """Each byte's offset in the work-items' vectors, its column and its row."""
         bytes_ = size_of(self.element)
-        for lane, k, byte in itertools.product(*map(range, (size, self.length, bytes_))):
+        for lane, k, byte in itertools.product(
+            *map(range, (size, self.length, bytes_))
+        ):
             row, column = divmod(k * size + lane, self.width or size * self.length)
             if row < (self.height or 1):
-                yield (lane * self.length + k) * bytes_ + byte, column * bytes_ + byte, row
+                yield (
+                    (lane * self.length + k) * bytes_ + byte,
+                    column * bytes_ + byte,
+                    row,
+                )
 
 
 def blocks(longest: dict[str, int]) -> list[Block]:
@@ -489,7 +497,9 @@ class IntelTest(Test):
 
     def test_shuffles_and_reductions(self) -> None:
         def joined(lane: int, item: Item) -> Any:
-            return item.x.get(lane) if lane < item.size else item.y.get(lane - item.size)
+            return (
+                item.x.get(lane) if lane < item.size else item.y.get(lane - item.size)
+            )
 
         for type_ in TYPES:
             prefix = "" if size_of(type_) > 2 or is_float(type_) else "intel_"
@@ -532,7 +542,9 @@ class IntelTest(Test):
                 intel_sub_group_block_write{block.ending}({cast}(to + {start + 16}),
                    ((global {block.type} *)(in + {start}))[lane]);"""
 
-        parameters = "global uchar *in, global uchar *out, global uchar *vectors, int no"
+        parameters = (
+            "global uchar *in, global uchar *out, global uchar *vectors, int no"
+        )
         buffers = [device.buffer(bytes_) for bytes_ in (data, *[bytes(total)] * 2)]
         device.run(build(size, parameters, body), [*buffers, c_uint(0)], [size], [size])
 

@@ -231,8 +231,7 @@ SCENES = (
             f"gemm_{form}": f"intelblas_gemm_buffer_{form}.0"
             for form in ("NN_sp", "NT", "TN")
         }
-        | {"convolution": f"{CONVOLUTION}.0"}
-        | first("dis_patch_inverse_search_fwd_1"),
+        | {"convolution": f"{CONVOLUTION}.0"},
         "sub-groups",
         SUB_GROUPS,
     ),

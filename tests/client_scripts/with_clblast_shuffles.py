@@ -25,10 +25,11 @@ device = opencl.Device()
 clblast = ctypes.CDLL("libclblast.so.1")
 
 
-def tune(kernel: bytes, **parameters: int) -> None:
+def tune(kernel: bytes, settings: str) -> None:
+    parameters = dict(setting.split("=") for setting in settings.split())
     count = len(parameters)
     names = (c_char_p * count)(*(name.encode() for name in parameters))
-    values = (c_size_t * count)(*parameters.values())
+    values = (c_size_t * count)(*map(int, parameters.values()))
     status = clblast.CLBlastOverrideParameters(
         device.id, kernel, SINGLE, c_size_t(count), names, values
     )
@@ -36,15 +37,15 @@ def tune(kernel: bytes, **parameters: int) -> None:
 
 
 a, b = numpy.random.default_rng(1).integers(-8, 8, (2, SIZE, SIZE)).astype("f")
-tune(b"GemmRoutine", XGEMM_MIN_INDIRECT_SIZE=0)
+tune(b"GemmRoutine", "XGEMM_MIN_INDIRECT_SIZE=0")
 
 # It shuffles where each work-item has 8 columns, and a group's rows 8 items or more.
 for width, height in ((8, 4), (16, 8)):
     tune(
         b"Xgemm",
-        **dict(GEMMK=1, KREG=4, KWG=1, KWI=1, SA=0, SB=0, STRM=0, STRN=0),
-        **dict(MDIMA=width, MDIMC=width, MWG=4 * width, VWM=4),
-        **dict(NDIMB=height, NDIMC=height, NWG=8 * height, VWN=4),
+        "GEMMK=1 KREG=4 KWG=1 KWI=1 SA=0 SB=0 STRM=0 STRN=0 VWM=4 VWN=4 "
+        f"MDIMA={width} MDIMC={width} MWG={4 * width} "
+        f"NDIMB={height} NDIMC={height} NWG={8 * height}",
     )
     x, y, out = (
         (device.buffer(matrix.tobytes()), c_size_t(0), c_size_t(SIZE))

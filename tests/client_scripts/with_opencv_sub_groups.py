@@ -45,7 +45,9 @@ def running(kernel: str) -> Iterator[None]:
 a, b, c = random.integers(-8, 8, (3, 128, 128)).astype("f")
 for name, flags in {"NN": 0, "NT": cv2.GEMM_2_T, "TN": cv2.GEMM_1_T}.items():
     with running(f"intelblas_gemm_buffer_{name}"):
-        product = cv2.gemm(cv2.UMat(a), cv2.UMat(b), 1, cv2.UMat(c), 2, None, flags).get()
+        product = cv2.gemm(
+            cv2.UMat(a), cv2.UMat(b), 1, cv2.UMat(c), 2, None, flags
+        ).get()
     assert (product == cv2.gemm(a, b, 1, c, 2, None, flags)).all(), name
 
 

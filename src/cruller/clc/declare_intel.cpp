@@ -193,10 +193,9 @@ class intel_functions : public clang::ExternalSemaSource {
    bool LookupUnqualified(clang::LookupResult &result, clang::Scope *) override
    {
       const clang::DeclarationName name = result.getLookupName();
-      StringRef stem =
-         name.isIdentifier() && !name.isEmpty()
-            ? name.getAsIdentifierInfo()->getName()
-            : "";
+      StringRef stem = name.isIdentifier() && !name.isEmpty()
+                          ? name.getAsIdentifierInfo()->getName()
+                          : "";
 
       if (!stem.consume_front("intel_sub_group_") ||
           result.getLookupKind() != clang::Sema::LookupOrdinaryName ||
