@@ -48,8 +48,8 @@ def compile_source(source: bytes, *options: str, keep_types: bool = False) -> by
 
 
 def device_options(device: opencl.Device) -> list[str]:
-    """They have Clang enable just what the device has."""
-    names = device.text(DEVICE_EXTENSIONS).split()
+    """Just what the device has, but for Intel's, which Clang does not declare."""
+    names = re.findall(r"cl_khr_\w+", device.text(DEVICE_EXTENSIONS))
     features = re.findall(r"__opencl_c_\w+", device.text(DEVICE_OPENCL_C_FEATURES))
     switches = "".join(f",+{name}" for name in names + features)
     return [f"-cl-ext=-all{switches}"]
@@ -78,12 +78,10 @@ def main() -> int:
     source = path.read_bytes()
     given = re.findall(r"^build_options\s*:([^#\n]*)", source.decode(), re.M)
 
-    options = (
-        level,
-        *device_options(opencl.Device()),
-        f"-I{path.parent}",
-        *shlex.split(" ".join(given)),
-    )
+    options = [level, *device_options(opencl.Device()), f"-I{path.parent}"]
+
+    # The command gives all of them to clBuildProgram too.
+    options += [word for word in shlex.split(" ".join(given)) if "denorms" not in word]
 
     with tempfile.NamedTemporaryFile(suffix=".spv") as file:
         file.write(compile_source(source, *options))

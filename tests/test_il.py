@@ -239,6 +239,21 @@ class OneGpu(unittest.TestCase):
             words.byteswap()
             self.assertEqual(run(built(words.tobytes()), [0] * 4), [3, 6, 24, 0])
 
+    def test_what_llvm_spirv_gets_wrong(self) -> None:
+        """A block before its dominator, and a loop's hint in the middle of one."""
+        blocks = """OpBranch %first
+            %late = OpLabel
+            OpLoopMerge %first %late None
+            OpStore %out %result
+            OpReturn
+            %first = OpLabel
+            %second = """
+        ending = "OpStore %out %result\n               OpReturn"
+        il = module(
+            "specialisation", **{ending: "OpBranch %late", "%second = ": blocks}
+        )
+        self.assertEqual(run(built(il), [0] * 4), [3, 6, 24, 0])
+
     def test_pipes(self) -> None:
         source = b"""
             kernel void test(global int *out, write_only pipe int to,
@@ -328,6 +343,7 @@ class OneGpu(unittest.TestCase):
             ({"OpReturn": ""}, "not valid"),
             ({"IMul": "FMul"}, "OpSpecConstantOp"),
             ({"%long 64": "%long 4294967296"}, "2^31 members"),
+            ({"%null %one": "%null %initial"}, "OpPtrAccessChain"),
         ):
             il = module("specialisation", **changes)
             work = functools.partial(built, il)

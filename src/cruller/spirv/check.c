@@ -5,7 +5,7 @@
 
 /*
  * Refuses a valid module that is not for this device or passes a limit, and
- * checks the specialisation constants, which the validator does not.
+ * checks operands that the validator does not.
  */
 
 #include "spirv_info.h"
@@ -304,7 +304,7 @@ check_declaration(struct spirv_reader *r,
 }
 
 static void
-check_sizes(struct spirv_reader *r, const struct spirv_instruction *instruction)
+check_code(struct spirv_reader *r, const struct spirv_instruction *instruction)
 {
    check_size(r, instruction->type);
 
@@ -316,6 +316,13 @@ check_sizes(struct spirv_reader *r, const struct spirv_instruction *instruction)
 
    if (instruction->opcode == SpvOpCopyMemory)
       check_size(r, spirv_type_of(r, instruction->words[1])->words[3]);
+
+   if (instruction->opcode == SpvOpPtrAccessChain ||
+       instruction->opcode == SpvOpInBoundsPtrAccessChain) {
+      spirv_expect(r, instruction,
+                   spirv_type_of(r, instruction->words[4])->opcode ==
+                      SpvOpTypeInt);
+   }
 }
 
 void
@@ -328,7 +335,7 @@ spirv_check(struct spirv_reader *r)
       in_functions |= instruction->opcode == SpvOpFunction;
 
       if (in_functions)
-         check_sizes(r, instruction);
+         check_code(r, instruction);
       else
          check_declaration(r, instruction);
    }

@@ -155,7 +155,7 @@ spirv_parse(struct spirv_reader *r)
    const char *fault = validate(r, context);
 
    if (fault) {
-      spirv_order_blocks(r, context);
+      spirv_repair(r, context);
       fault = validate(r, context);
    }
 

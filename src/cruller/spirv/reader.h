@@ -93,7 +93,7 @@ struct spirv_reader {
    linear_ctx *arena;
    jmp_buf failure;
 
-   const uint32_t *words;
+   uint32_t *words;
    size_t num_words;
 
    /* In one array, so that a function's instructions follow its definition. */

@@ -13,4 +13,4 @@
 struct spirv_reader;
 
 /* Replaces the reader's words, before they are indexed. */
-void spirv_order_blocks(struct spirv_reader *r, spv_context context);
+void spirv_repair(struct spirv_reader *r, spv_context context);

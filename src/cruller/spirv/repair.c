@@ -4,13 +4,14 @@
  */
 
 /*
- * Puts each function's blocks in reverse post-order. SPIR-V wants a block to
- * follow its dominators, but llvm-spirv 15 keeps whatever order LLVM had.
+ * Mends two faults of llvm-spirv 15. It keeps blocks in whatever order LLVM
+ * had, where SPIR-V wants each after its dominators; and it may leave an
+ * OpLoopMerge, which is only a hint to us, away from the end of its block.
  *
  * The module has failed validation, so only its grammar is trusted.
  */
 
-#define kDefaultMaxIdBound spirv_order_blocks_id_bound
+#define kDefaultMaxIdBound spirv_repair_id_bound
 
 #include "util/hash_table.h"
 
@@ -27,8 +28,10 @@ struct block {
 
 struct sorter {
    void *mem_ctx;
-   const uint32_t *original;
-   uint32_t *sorted;
+   uint32_t *original, *sorted;
+
+   /* The last instruction, if it was an OpLoopMerge. */
+   uint32_t *merge;
 
    /* The current function's, in order and by label. */
    struct util_dynarray blocks;
@@ -74,10 +77,26 @@ sort_function(struct sorter *s)
    util_dynarray_clear(&s->blocks);
 }
 
+static void
+drop_stray_merge(struct sorter *s, const spv_parsed_instruction_t *parsed)
+{
+   if (parsed->opcode != SpvOpBranch &&
+       parsed->opcode != SpvOpBranchConditional) {
+      for (uint32_t *word = s->merge; word && word < parsed->words; word++)
+         *word = 1 << SpvWordCountShift | SpvOpNop;
+   }
+
+   s->merge = parsed->opcode == SpvOpLoopMerge
+                 ? s->original + (parsed->words - s->original)
+                 : NULL;
+}
+
 static spv_result_t
 add_instruction(void *data, const spv_parsed_instruction_t *parsed)
 {
    struct sorter *s = data;
+
+   drop_stray_merge(s, parsed);
 
    if (parsed->opcode == SpvOpLabel) {
       struct block *block = rzalloc(s->mem_ctx, struct block);
@@ -110,7 +129,7 @@ add_instruction(void *data, const spv_parsed_instruction_t *parsed)
 }
 
 void
-spirv_order_blocks(struct spirv_reader *r, spv_context context)
+spirv_repair(struct spirv_reader *r, spv_context context)
 {
    struct sorter s = {
       .mem_ctx = ralloc_context(r),
