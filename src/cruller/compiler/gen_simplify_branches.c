@@ -13,6 +13,9 @@
 /* A longer branch is worth jumping over when no lane takes it. */
 #define MAX_PREDICATED 6
 
+/* Each is checked against its whole branch. */
+#define MAX_HOISTED 32
+
 static struct gen_instr *
 previous(struct gen_block *block, const struct gen_instr *instr)
 {
@@ -73,6 +76,49 @@ sets_constant(const struct gen_instr *instr)
           can_predicate(instr);
 }
 
+/* Whether an operand leaves alone what a move has put in the lanes that wait:
+ * it lies elsewhere, or has each lane in the same place and obeys the mask.
+ */
+static bool
+spares(const struct gen_instr *instr, const struct gen_ref *ref,
+       const struct gen_instr *move)
+{
+   if (ref->file != GEN_FILE_VALUE && ref->file != GEN_FILE_FIXED)
+      return ref->file != GEN_FILE_INDIRECT;
+
+   const unsigned first = ref->location + ref->offset;
+   const unsigned moved = move->dst.location + move->dst.offset;
+
+   if (first + gen_ref_span(instr, ref) <= moved ||
+       moved + gen_ref_span(move, &move->dst) <= first)
+      return true;
+
+   if (instr->no_mask || instr->group != move->group ||
+       instr->exec_size != move->exec_size || ref->stride != move->dst.stride)
+      return false;
+
+   if (!gen_is_send(instr))
+      return first == moved;
+
+   return ref == &instr->dst && ref->stride == 4 && moved >= first &&
+          (moved - first) % (instr->exec_size * 4) == 0;
+}
+
+static bool
+can_pass(struct gen_block *block, const struct gen_instr *move,
+         const struct gen_instr *start, const struct gen_instr *middle)
+{
+   for (struct gen_instr *instr = previous(block, middle); instr != start;
+        instr = previous(block, instr)) {
+      gen_foreach_ref(instr, ref) {
+         if (!spares(instr, ref, move))
+            return false;
+      }
+   }
+
+   return true;
+}
+
 /* In "c ? load : 0", the zero goes to the register that the load has yet to
  * fill, and so would wait for memory. It is written before the branch instead.
  */
@@ -95,9 +141,13 @@ hoist_constant_else(struct gen_block *block, struct gen_instr *end)
    if (start->op != GEN_OP_IF)
       return;
 
-   while (middle->link.next != &end->link) {
+   for (unsigned i = 0; i < MAX_HOISTED && middle->link.next != &end->link;
+        i++) {
       struct gen_instr *move =
          list_entry(middle->link.next, struct gen_instr, link);
+
+      if (!can_pass(block, move, start, middle))
+         return;
 
       take_predicate(move, start);
       move->inverse = !move->inverse;

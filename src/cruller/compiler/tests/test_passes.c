@@ -246,6 +246,13 @@ test_simplify_branches(void)
               "(f0) if;" STEP "else;mov (16|M0) %0<4>:d 0x5:d;end_if;",
               "(~f0) mov (16|M0) %0<4>:d 0x5:d;(f0) " STEP);
 
+   /* The branch reads a lane that the constant would overwrite. */
+   CHECK_PASS(gen_simplify_branches, 90,
+              "(f0) if;mov (16|M0) %0<4>:d %0<0>:d;"
+              "else;mov (16|M0) %0<4>:d 0x5:d;end_if;",
+              "(f0) if;mov (16|M0) %0<4>:d %0<0>:d;"
+              "else;mov (16|M0) %0<4>:d 0x5:d;end_if;");
+
    /* An unmasked store must not happen when no lane takes the branch. */
    CHECK_PASS(gen_simplify_branches, 90, "(f0) if;(W) " STORE_2 "else;end_if;",
               "(f0) if;(W) " STORE_2 "end_if;");

@@ -16,8 +16,10 @@ destroy_event(struct ccl_object *object)
 
    /* Only a user event that was never set has callbacks or waiters left. */
    mtx_lock(&event->context->lock);
-   if (event->status > CL_COMPLETE && !event->queue)
+   if (event->status > CL_COMPLETE && !event->queue) {
+      event->context->num_open_user_events--;
       ccl_event_set_status(event, CL_INVALID_EVENT);
+   }
    mtx_unlock(&event->context->lock);
 
    ccl_drop(event->queue);

@@ -106,8 +106,9 @@ fail_builds(void)
       {"kernel void k(global int *p) { local int big[1 << 20]; big[p[0]] = 1;"
        "barrier(CLK_LOCAL_MEM_FENCE); *p = big[p[1]]; }",
        "local"},
-      {"kernel void k(global int *p) { __asm__ volatile(\"nop\"); }", "as"},
-      {"#include __FILE__\n", "error"},
+      {"kernel void k(global int *p) { __asm__ volatile(\"nop\"); }",
+       "inline assembly"},
+      {"#include __FILE__\n", "nested too deeply"},
    };
 
    for (unsigned i = 0; i < ARRAY_SIZE(programs); i++) {
