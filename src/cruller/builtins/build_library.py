@@ -28,6 +28,11 @@ FROM_LIBCLC = {
     """,
 }
 
+# SPIR's. The optimiser turns the fields of structs into offsets by it.
+DATA_LAYOUT = (
+    "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024"
+)
+
 # The compiler counts on each function calling no other.
 CLEAN_UP = "sroa,early-cse,simplifycfg<bonus-inst-threshold=6>,instcombine"
 PASSES = (
@@ -125,9 +130,12 @@ def main() -> None:
             tools / "llvm-link", *opaque, "-S", "-", libclc, generic, text=ours
         )
 
+    # Work on a float's bits must stay integer work, which keeps denormals.
+    module = re.sub(r"(?m)^attributes #\d+ = \{", r"\g<0> noimplicitfloat", module)
     module = run(
         tools / "opt",
         f"-passes={PASSES}",
+        f"-data-layout={DATA_LAYOUT}",
         *opaque,
         "-inline-threshold=100000",
         "-unroll-threshold=1000",

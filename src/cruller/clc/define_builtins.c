@@ -273,8 +273,16 @@ clc_define_builtins(struct clc_job *job, bool large_ones_too)
    /* What a new body calls is added to the end, so it gets its turn. */
    for (LLVMValueRef function = LLVMGetFirstFunction(job->module); function;
         function = LLVMGetNextFunction(function)) {
-      if (LLVMIsDeclaration(function) && !LLVMGetIntrinsicID(function))
+      if (LLVMGetIntrinsicID(function))
+         continue;
+
+      if (LLVMIsDeclaration(function))
          define_function(&e, function, large_ones_too);
+
+      /* Gen's float operations flush denormals, so LLVM must not make them of
+       * integer operations on a float's bits.
+       */
+      add_attribute(job, function, "noimplicitfloat");
    }
 
    LLVMDisposeBuilder(e.builder);

@@ -357,6 +357,13 @@ is_in_classes(nir_builder *b, nir_def *x, unsigned mask)
    for (unsigned i = 0; i < ARRAY_SIZE(bits); i++)
       wanted |= ((mask >> bits[i]) & 1) << i;
 
+   /* The test stands for comparisons, to which a subnormal float is zero. */
+   if (width == 32) {
+      const unsigned zeros = BITFIELD_BIT(0) | BITFIELD_BIT(6);
+
+      wanted = (wanted & ~(zeros << 1)) | (wanted & zeros) << 1;
+   }
+
    if (wanted >> 6 == wanted % 64) {
       wanted %= 64;
       x = nir_iand_imm(b, x, sign - 1);

@@ -56,9 +56,12 @@ check_mask(unsigned type, unsigned mask)
    for (unsigned i = 0; i < 2 * ARRAY_SIZE(samples); i++) {
       const struct sample *sample = &samples[i / 2];
       const uint64_t negative = i % 2;
-      const unsigned class = negative && sample->class >= ZERO
-                                ? 2 * ZERO - 1 - sample->class
-                                : sample->class;
+
+      /* Gen flushes floats, but not halves or doubles. */
+      const unsigned positive =
+         sample->class == SUBNORMAL && width == 32 ? ZERO : sample->class;
+      const unsigned class =
+         negative && positive >= ZERO ? 2 * ZERO - 1 - positive : positive;
       uint64_t data[DATA_BYTES / 8] = {sample->bits[type] | negative
                                                                << (width - 1)};
 
