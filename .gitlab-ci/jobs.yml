@@ -8,11 +8,17 @@
     paths: [build/cache/cruller/downloads]
   artifacts:
     when: on_failure
-    paths: [build/release/results, build/release/meson-logs]
+    paths: [build/release*/results, build/release*/meson-logs]
 
 test:
   extends: .cruller
   script: [.ci/run]
+
+test-llvm-19:
+  extends: .cruller
+  variables:
+    CRULLER_LLVM: "19"
+  script: [bin/test]
 
 full:
   extends: .cruller

@@ -230,7 +230,10 @@ def machine_code(run: Run) -> Counts:
 
 def code_size(run: Run) -> Counts:
     """no kernel of a fixed set takes more instructions or spills than on record"""
-    yield command(sys.executable, "tests/code_size.py")
+    if "-llvm" in run.build.name:
+        print("skipped: the record is of the default LLVM")
+    else:
+        yield command(sys.executable, "tests/code_size.py")
 
 
 def clients(run: Run) -> Counts:
