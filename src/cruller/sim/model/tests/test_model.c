@@ -296,7 +296,8 @@ test_reports(void)
 
    CHECK_CONTAINS(text, "{\"kernel\": \"a ?name?\", \"gpu\": \"skl\", "
                         "\"simd\": 16, \"groups\": 3, \"threads\": 6, "
-                        "\"instructions\": 60, \"sends\": 30, ");
+                        "\"instructions\": 60, \"lane_instructions\": 480, "
+                        "\"sends\": 30, \"message_bytes\": 3840, ");
    free(text);
 
    text = run(small, (struct model_options){.coverage = path});

@@ -108,7 +108,7 @@ fail_builds(void)
        "local"},
       {"kernel void k(global int *p) { __asm__ volatile(\"nop\"); }",
        "inline assembly"},
-      {"#include __FILE__\n", "nested too deeply"},
+      {"#include __FILE__\n", "file not found"},
    };
 
    for (unsigned i = 0; i < ARRAY_SIZE(programs); i++) {
