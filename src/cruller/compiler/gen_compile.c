@@ -86,6 +86,26 @@ select_ir(nir_shader *nir, const struct gen_nir_context *context,
    return shader;
 }
 
+/* Selects a kernel anew if it would spill and some values can be made later. */
+static struct gen_shader *
+relieve(struct gen_shader *shader, nir_shader *nir,
+        const struct gen_nir_context *context)
+{
+   const unsigned width = shader->simd_width;
+
+   if (shader->error || CRULLER_DEBUG(NOOPT))
+      return shader;
+
+   gen_compute_intervals(shader);
+   if (shader->max_pressure <= gen_allocatable_bytes(context->isa) ||
+       !gen_nir_sink(nir))
+      return shader;
+
+   ralloc_free(shader);
+   gen_nir_order(nir, context->isa);
+   return select_ir(nir, context, width);
+}
+
 static unsigned
 fixed_width(const struct cruller_kernel *kernel)
 {
@@ -130,20 +150,18 @@ select_at_best_width(const struct gen_compile_options *options, nir_shader *nir,
 
    const unsigned widest = widest_thread(
       nir, context->kernel, cruller_target_max_simd_width(options->target));
+   const bool is_fixed = fixed_width(context->kernel) || widest == 8;
+   struct gen_shader *shader = select_ir(nir, context, is_fixed ? widest : 16);
+   const unsigned width = is_fixed || shader->error
+                             ? shader->simd_width
+                             : gen_choose_width(shader, widest);
 
-   if (fixed_width(context->kernel))
-      return select_ir(nir, context, widest);
+   if (width != shader->simd_width) {
+      ralloc_free(shader);
+      shader = select_ir(nir, context, width);
+   }
 
-   struct gen_shader *shader = select_ir(nir, context, MIN2(widest, 16));
-   if (widest == 8 || shader->error)
-      return shader;
-
-   const unsigned width = gen_choose_width(shader, widest);
-   if (width == shader->simd_width)
-      return shader;
-
-   ralloc_free(shader);
-   return select_ir(nir, context, width);
+   return relieve(shader, nir, context);
 }
 
 /* A kernel that can tell its width must be lowered anew for another. One that
@@ -174,8 +192,10 @@ select_with_subgroups(const struct gen_compile_options *options,
       gen_nir_lower_subgroups(spare, context->isa, 8);
       prepare(options, spare, context, dump);
       shader = select_ir(spare, context, 8);
+      nir = spare;
    }
 
+   shader = relieve(shader, nir, context);
    ralloc_free(spare);
    return shader;
 }

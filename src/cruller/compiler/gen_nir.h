@@ -37,6 +37,18 @@ void gen_nir_prepare(nir_shader *nir, const struct gen_nir_context *context,
 
 struct gen_nir_usage gen_nir_gather_usage(nir_shader *nir);
 
+/* NULL outside loops. */
+static inline nir_loop *
+gen_nir_innermost_loop(nir_block *block)
+{
+   nir_cf_node *node = &block->cf_node;
+
+   while (node && node->type != nir_cf_node_loop)
+      node = node->parent;
+
+   return node ? nir_cf_node_as_loop(node) : NULL;
+}
+
 bool gen_nir_uses_subgroups(nir_shader *nir);
 
 /* Comes before gen_nir_prepare(), and binds the shader to this width. */
@@ -76,5 +88,6 @@ bool gen_nir_regroup_addresses(nir_shader *nir);
 bool gen_nir_narrow_int64(nir_shader *nir);
 bool gen_nir_narrow_multiplies(nir_shader *nir);
 
-/* Needs divergence, and keeps it. */
+/* These two need divergence, and keep it. */
+bool gen_nir_sink(nir_shader *nir);
 void gen_nir_order(nir_shader *nir, const struct isa_info *isa);

@@ -311,22 +311,11 @@ regroup(nir_builder *b, const struct sum *sum)
    return true;
 }
 
-static nir_loop *
-innermost_loop(nir_block *block)
-{
-   nir_cf_node *node = &block->cf_node;
-
-   while (node && node->type != nir_cf_node_loop)
-      node = node->parent;
-
-   return node ? nir_cf_node_as_loop(node) : NULL;
-}
-
 static void
 gather_sums(nir_block *block, struct util_dynarray *sums,
             struct hash_table *parts)
 {
-   nir_loop *loop = innermost_loop(block);
+   nir_loop *loop = gen_nir_innermost_loop(block);
 
    nir_foreach_instr(instr, block) {
       nir_src *offset =

@@ -85,12 +85,16 @@ is_view(const nir_instr *instr)
 static int
 lane_bytes(const struct order *o, nir_instr *instr)
 {
-   const nir_def *def = nir_instr_def(instr);
+   nir_def *def = nir_instr_def(instr);
 
    if (!def || !def->divergent || is_view(instr))
       return 0;
    if (instr->type == nir_instr_type_alu && def->bit_size > 1)
       return (int)MAX2(def->bit_size / 8u, o->word_bytes);
+
+   /* The sampler's reply may stop short. */
+   if (instr->type == nir_instr_type_tex)
+      return 4 * (nir_def_last_component_read(def) + 1);
 
    return def->num_components * MAX2(def->bit_size / 8, 4);
 }

@@ -21,6 +21,7 @@ libcruller_gen = static_library(
     'gen_nir_narrow.c',
     'gen_nir_subgroups.c',
     'gen_nir_order.c',
+    'gen_nir_sink.c',
     'gen_opt_dead_code.c',
     'gen_opt_pieces.c',
     'gen_opt_propagate.c',
