@@ -91,6 +91,21 @@ add_project_arguments(
 add_project_arguments(mesa.get_variable('c_args'), language : 'c')
 add_project_arguments(mesa.get_variable('cpp_args'), language : 'cpp')
 
+if get_option('count-lines')
+  add_project_arguments(
+    '--coverage',
+    '-fprofile-filter-files=src/cruller/(clc|compiler|translate)/',
+    language : ['c', 'cpp'],
+  )
+  add_project_link_arguments('--coverage', language : ['c', 'cpp'])
+endif
+
+if get_option('libfuzzer')
+  add_project_arguments(
+    '-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', language : 'c'
+  )
+endif
+
 subdir('src/cruller')
 subdir('src/gallium/targets/opencl')
 
@@ -104,6 +119,7 @@ subdir('src/gallium/frontends/crullercl')
 
 if with_tests
   subdir('tests/bench')
+  subdir('tests/parsers')
 endif
 
 # What bin/run needs: the product without its tests.

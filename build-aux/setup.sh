@@ -144,7 +144,11 @@ configure() {
    case $flavour in
    release) options=() ;;
    debug) options=(-Doptimization=1 -Db_ndebug=false -Dmesa:b_ndebug=false) ;;
-   *) die "CRULLER_BUILD is '$flavour', and must be release or debug" ;;
+   sanitize) options=(-Doptimization=1 "-Db_sanitize=address,undefined" -Dcount-lines=true) ;;
+   threads) options=(-Doptimization=1 -Db_sanitize=thread) ;;
+   fuzz) options=(-Doptimization=1 "-Db_sanitize=address,undefined" -Db_lundef=false
+      -Db_ndebug=false -Dwerror=false -Dlibfuzzer=true) ;;
+   *) die "CRULLER_BUILD is '$flavour', and must be release, debug, sanitize, threads or fuzz" ;;
    esac
 
    [[ -f $root/build-aux/packages-llvm-$llvm.txt ]] ||
@@ -162,6 +166,7 @@ configure() {
    say "configuring $build"
    printf "[binaries]\nllvm-config = '%s'\npython3 = '%s'\n" \
       "llvm-config-$llvm" "$cache/venv/bin/python3" >"$build/native.ini"
+   [[ $flavour != fuzz ]] || local -x CC=clang-$llvm CXX=clang++-$llvm
    quietly meson setup --native-file "$build/native.ini" --prefix /usr \
       "${options[@]}" "$build" "$root"
 }

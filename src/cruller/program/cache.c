@@ -14,7 +14,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "util/blob.h"
 #include "util/disk_cache.h"
 #include "util/mesa-sha1.h"
 #include "util/os_file.h"
@@ -23,6 +22,7 @@
 
 #include "cruller/util/cruller_debug.h"
 
+#include "cache_entry.h"
 #include "cruller_program.h"
 #include "loader.h"
 
@@ -73,59 +73,25 @@ compute_key(struct disk_cache *cache, const struct cruller_request *request,
 }
 
 static bool
-dependency_holds(const char *path, bool existed, const uint8_t *old_hash)
+dependency_holds(const struct cruller_dependency *dependency)
 {
    struct stat status;
 
-   if (stat(path, &status) != 0)
-      return !existed;
+   if (stat(dependency->path, &status) != 0)
+      return !dependency->exists;
 
-   if (!existed || !S_ISREG(status.st_mode))
+   if (!dependency->exists || !S_ISREG(status.st_mode))
       return false;
 
    size_t size;
-   char *text = os_read_file(path, &size);
+   char *text = os_read_file(dependency->path, &size);
    if (!text)
       return false;
 
    uint8_t hash[CRULLER_HASH_SIZE];
    _mesa_sha1_compute(text, size, hash);
    free(text);
-   return memcmp(hash, old_hash, sizeof(hash)) == 0;
-}
-
-static bool
-read_entry(struct blob_reader *reader, struct cruller_target target,
-           void *mem_ctx, struct cruller_result *result)
-{
-   for (uint32_t left = blob_read_uint32(reader); left > 0; left--) {
-      const char *path = blob_read_string(reader);
-      const bool existed = blob_read_uint8(reader);
-      const uint8_t *hash = blob_read_bytes(reader, CRULLER_HASH_SIZE);
-
-      if (reader->overrun || !dependency_holds(path, existed, hash))
-         return false;
-   }
-
-   const char *log = blob_read_string(reader);
-   if (reader->overrun)
-      return false;
-
-   struct cruller_binary *binary = cruller_binary_load(
-      mem_ctx, target, reader->current, reader->end - reader->current);
-
-   if (!binary ||
-       (binary->type == CRULLER_BINARY_EXECUTABLE && !binary->program)) {
-      ralloc_free(binary);
-      return false;
-   }
-
-   *result = (struct cruller_result){
-      .binary = binary,
-      .log = ralloc_strdup(mem_ctx, log),
-      .dump = ralloc_strdup(mem_ctx, ""),
-   };
-   return true;
+   return memcmp(hash, dependency->hash, sizeof(hash)) == 0;
 }
 
 static bool
@@ -138,10 +104,17 @@ look_up(struct disk_cache *cache, const cache_key key,
    if (!entry)
       return false;
 
-   struct blob_reader reader;
-   blob_reader_init(&reader, entry, size);
+   void *parts = ralloc_context(NULL);
+   bool hit =
+      parts && cruller_cache_entry_read(parts, target, entry, size, result);
 
-   const bool hit = read_entry(&reader, target, mem_ctx, result);
+   for (unsigned i = 0; hit && i < result->num_dependencies; i++)
+      hit = dependency_holds(&result->dependencies[i]);
+
+   if (hit)
+      ralloc_adopt(mem_ctx, parts);
+
+   ralloc_free(parts);
    free(entry);
    return hit;
 }
@@ -150,25 +123,10 @@ static void
 write_entry(struct disk_cache *cache, const cache_key key,
             const struct cruller_result *result)
 {
-   size_t size;
-   void *stored = cruller_binary_store(NULL, result->binary, &size);
    struct blob blob;
-
    blob_init(&blob);
-   blob_write_uint32(&blob, result->num_dependencies);
 
-   for (unsigned i = 0; i < result->num_dependencies; i++) {
-      const struct cruller_dependency *dependency = &result->dependencies[i];
-
-      blob_write_string(&blob, dependency->path);
-      blob_write_uint8(&blob, dependency->exists);
-      blob_write_bytes(&blob, dependency->hash, CRULLER_HASH_SIZE);
-   }
-
-   blob_write_string(&blob, result->log);
-   blob_write_bytes(&blob, stored, size);
-
-   if (stored && !blob.out_of_memory) {
+   if (cruller_cache_entry_write(&blob, result)) {
       /* Waiting hangs if another put adds a thread to the cache meanwhile. */
       static simple_mtx_t lock = SIMPLE_MTX_INITIALIZER;
       simple_mtx_lock(&lock);
@@ -183,7 +141,6 @@ write_entry(struct disk_cache *cache, const cache_key key,
    }
 
    blob_finish(&blob);
-   ralloc_free(stored);
 }
 
 enum cruller_status

@@ -5,6 +5,7 @@ libcruller_program = static_library(
   'cruller_program',
   files(
     'cache.c',
+    'cache_entry.c',
     'extensions.c',
     'loader.c',
     'printf.c',

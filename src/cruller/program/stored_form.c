@@ -13,6 +13,7 @@
 
 #include <string.h>
 
+#include "util/bitscan.h"
 #include "util/blob.h"
 #include "util/crc32.h"
 #include "util/macros.h"
@@ -216,23 +217,41 @@ binding_is_sound(const struct cruller_kernel *kernel,
    }
 }
 
+static bool
+arg_is_sound(const struct cruller_kernel *kernel, const struct cruller_arg *arg)
+{
+   static const uint8_t slot_sizes[] = {
+      [CRULLER_ARG_GLOBAL] = 8,
+      [CRULLER_ARG_CONSTANT] = 8,
+      [CRULLER_ARG_LOCAL] = 4,
+      [CRULLER_ARG_IMAGE] = sizeof(struct cruller_image_info),
+      [CRULLER_ARG_SAMPLER] = 4,
+      [CRULLER_ARG_QUEUE] = 4,
+   };
+
+   return arg->kind < ARRAY_SIZE(slot_sizes) &&
+          (arg->kind == CRULLER_ARG_VALUE ||
+           arg->size == slot_sizes[arg->kind]) &&
+          arg->image_type <= CRULLER_IMAGE_3D &&
+          util_is_power_of_two_nonzero(arg->alignment) &&
+          arg->offset % 4 == 0 &&
+          arg->offset >= sizeof(struct cruller_sysvals) &&
+          (uint64_t)arg->offset + arg->size <= kernel->input_size;
+}
+
 /* Whether a driver can follow every index that the kernel holds. */
 static bool
 kernel_is_sound(const struct cruller_kernel *kernel)
 {
    const struct cruller_code *code = &kernel->code;
-   bool sound = kernel->name && code->size &&
+   bool sound = kernel->name && code->size && code->local_id_mask < 8 &&
+
                 kernel->input_size >= sizeof(struct cruller_sysvals) &&
                 (code->simd_width == 8 || code->simd_width == 16 ||
                  code->simd_width == 32);
 
-   for (uint32_t i = 0; i < kernel->num_args; i++) {
-      const struct cruller_arg *arg = &kernel->args[i];
-
-      sound &= arg->kind <= CRULLER_ARG_QUEUE &&
-               arg->image_type <= CRULLER_IMAGE_3D &&
-               (uint64_t)arg->offset + arg->size <= kernel->input_size;
-   }
+   for (uint32_t i = 0; i < kernel->num_args; i++)
+      sound &= arg_is_sound(kernel, &kernel->args[i]);
 
    for (uint32_t i = 0; i < kernel->num_bindings; i++)
       sound &= binding_is_sound(kernel, &kernel->bindings[i]);
@@ -249,7 +268,8 @@ kernel_is_sound(const struct cruller_kernel *kernel)
 static bool
 program_is_sound(const struct cruller_program *program)
 {
-   bool sound = program->num_blocks <= program->num_kernels;
+   bool sound = program->num_blocks <= program->num_kernels &&
+                program->variables_size <= program->constants_size;
 
    for (uint32_t i = 0; i < program->num_kernels; i++)
       sound &= kernel_is_sound(&program->kernels[i]);

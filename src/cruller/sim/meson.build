@@ -4,11 +4,9 @@
 subdir('eu')
 subdir('model')
 
-files_sim = files(
+# What stands in for the kernel.
+files_sim_system = files(
   'descriptors.c',
-  'fields.c',
-  'gpu_memory.c',
-  'gpus.c',
   'i915/address_space.c',
   'i915/buffer.c',
   'i915/command_parser.c',
@@ -22,6 +20,12 @@ files_sim = files(
   'i915/view.c',
   'paths.c',
   'preload.c',
+)
+
+files_sim_gpu = files(
+  'fields.c',
+  'gpu_memory.c',
+  'gpus.c',
   'rules.c',
   'settings.c',
   'streamer/caches.c',
@@ -52,7 +56,7 @@ libcruller_sim_quick = static_library(
 
 libcruller_sim = shared_library(
   'cruller_sim',
-  [files_sim, files_sim_model],
+  [files_sim_system, files_sim_gpu, files_sim_model],
   link_with : libcruller_sim_quick,
   link_args : [ld_args_gc_sections, '-Wl,--exclude-libs,ALL'],
   dependencies : [

@@ -13,12 +13,11 @@
 
 #include "internal.h"
 
-/* i915's defaults: a request must yield when asked, and must end. Gen7 cannot
+/* i915's defaults: a request must yield when asked. Gen7 cannot
  * yield, and so meets only the heartbeat.
  */
 #define YIELD_US     640000
 #define HEARTBEAT_US 2500000
-#define REQUEST_US   20000000
 
 void
 sim_dispatch_free(struct sim_dispatch *dispatch)
@@ -63,8 +62,8 @@ check_time(struct sim_stream *stream, double us)
    SIM_REQUIRE(yields_within || held <= yield, stream->fault, TIME_LIMIT,
                "the GPU is held for over %.0f us, and must yield within %u",
                held, yield);
-   SIM_REQUIRE(elapsed <= REQUEST_US, stream->fault, TIME_LIMIT,
-               "the batch runs for over %u s", REQUEST_US / 1000000);
+   SIM_REQUIRE(elapsed <= stream->engine->max_us, stream->fault, TIME_LIMIT,
+               "the batch runs for over %g s", stream->engine->max_us / 1e6);
    return true;
 }
 

@@ -31,6 +31,10 @@ struct sim_engine {
    const struct sim_gpu *gpu;
    struct eu_array *eus;
    struct model_options model;
+
+   /* A batch is stopped after so many commands, or so much time. */
+   unsigned max_commands;
+   double max_us;
 };
 
 enum sim_heap {

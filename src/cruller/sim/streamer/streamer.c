@@ -10,8 +10,10 @@
 #include "internal.h"
 #include "util/os_time.h"
 
-/* A batch that loops is stopped after this many. */
 #define MAX_COMMANDS (1u << 24)
+
+/* i915's default for a request. */
+#define MAX_US 20e6
 
 #define TIMESTAMP_BITS 36
 
@@ -74,6 +76,8 @@ sim_engine_create(const struct sim_gpu *gpu)
       return NULL;
    }
    engine->gpu = gpu;
+   engine->max_commands = MAX_COMMANDS;
+   engine->max_us = MAX_US;
    engine->model = (struct model_options){
       .stats = settings->stats,
       .coverage = settings->coverage,
@@ -174,8 +178,9 @@ static bool
 run_stream(struct sim_stream *stream)
 {
    for (unsigned count = 0; !stream->ended; count++) {
-      SIM_REQUIRE(count < MAX_COMMANDS, stream->fault, ENDLESS_BATCH,
-                  "the batch has not ended after %u commands", count);
+      SIM_REQUIRE(count < stream->engine->max_commands, stream->fault,
+                  ENDLESS_BATCH, "the batch has not ended after %u commands",
+                  count);
       if (!step(stream))
          return false;
    }

@@ -269,8 +269,8 @@ default_bases(struct rig *rig)
       memcpy(rig->bases, narrow, sizeof(narrow));
 }
 
-static void
-default_state(struct rig *rig)
+void
+rig_default_state(struct rig *rig)
 {
    const bool wide = rig->verx10 >= 80;
 
@@ -305,6 +305,9 @@ default_state(struct rig *rig)
    rig->payload = &rig->state.map[RIG_CURBE / 4];
    rig->sampler = &rig->state.map[RIG_SAMPLER / 4];
    rig->sampler[2] = RIG_BORDER;
+
+   rig_raw_surface(rig, 0, rig->data.address, rig->data.size);
+   rig_kernel(rig, NULL);
 }
 
 void
@@ -327,9 +330,7 @@ rig_open(struct rig *rig)
    rig->state = rig_buffer(rig, 0x10000);
    rig->data = rig_buffer(rig, 0x1000);
 
-   default_state(rig);
-   rig_raw_surface(rig, 0, rig->data.address, rig->data.size);
-   rig_kernel(rig, NULL);
+   rig_default_state(rig);
 }
 
 void

@@ -89,6 +89,9 @@ const char *rig_messages(void);
 
 void rig_open(struct rig *rig);
 
+/* The part of that which needs no device, only `devinfo` and the buffers. */
+void rig_default_state(struct rig *rig);
+
 /* Zero or an errno. */
 int rig_ioctl(const struct rig *rig, unsigned long request, void *argument);
 

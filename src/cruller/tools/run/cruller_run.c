@@ -31,9 +31,9 @@
 
 #define GPU_NAMES "ivb byt hsw bdw chv skl bxt kbl glk cfl icl ehl"
 
-/* As a shell has them. */
 #define DRIVER_TOOLS "../../../gallium/drivers/cruller/tools/"
 
+/* As a shell has them. */
 #define EXIT_USAGE          2
 #define EXIT_CANNOT_EXECUTE 126
 #define EXIT_NOT_FOUND      127
@@ -315,6 +315,15 @@ set_up_driver(const struct options *options)
 }
 
 static void
+add_preload(const char *library)
+{
+   const char *others = getenv("LD_PRELOAD");
+
+   setenv("LD_PRELOAD", others ? text("%s:%s", others, library) : library,
+          true);
+}
+
+static void
 set_up_simulator(const struct options *options)
 {
    /* By way of a link, since our own path may hold a space. */
@@ -322,8 +331,7 @@ set_up_simulator(const struct options *options)
    if (symlink(find_library(simulator_part), link) != 0)
       fail("%s: %s", link, strerror(errno));
 
-   const char *preload = getenv("LD_PRELOAD");
-   setenv("LD_PRELOAD", preload ? text("%s:%s", preload, link) : link, true);
+   add_preload(link);
    setenv("CRULLER_SIM_GPU", options->part ? options->part : options->gpu,
           true);
 
@@ -402,6 +410,8 @@ main(int argc, char **argv)
       fail("--stats, --profile and --check need the simulator: add --gpu");
 
    make_temporary_dir();
+   if (SANITIZER_LIBRARY[0])
+      add_preload(SANITIZER_LIBRARY);
    if (options.gpu)
       set_up_simulator(&options);
    if (options.capture)

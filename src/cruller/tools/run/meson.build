@@ -1,12 +1,23 @@
 # Copyright 2026 The Cruller Authors
 # SPDX-License-Identifier: MIT
 
+# A sanitizer's runtime must be the first library of a process that loads ours.
+run_sanitizer = ''
+foreach sanitizer, library : {'address' : 'libasan.so', 'thread' : 'libtsan.so'}
+  if get_option('b_sanitize').contains(sanitizer)
+    run_sanitizer = run_command(
+      cc.cmd_array(), '-print-file-name=' + library, check : true
+    ).stdout().strip()
+  endif
+endforeach
+
 cruller_run = executable(
   'cruller-run',
   'cruller_run.c',
   c_args : [
     '-DCRULLER_VERSION="@0@"'.format(cruller_version),
     '-DINSTALLED_LIBRARY_DIR="@0@"'.format(cruller_module_dir_from_bin),
+    '-DSANITIZER_LIBRARY="@0@"'.format(run_sanitizer),
   ],
   include_directories : [inc_include, inc_src, inc_intel],
   link_args : ld_args_gc_sections,
