@@ -102,7 +102,11 @@ endif
 
 if get_option('libfuzzer')
   add_project_arguments(
-    '-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', language : 'c'
+    '-fsanitize=fuzzer-no-link',
+    '-fno-sanitize-recover=all',
+    # Mesa's loop over an empty util_dynarray adds zero to a null pointer.
+    '-fno-sanitize=pointer-overflow',
+    language : 'c',
   )
 endif
 

@@ -176,10 +176,10 @@ build_targets() {
    mkdir -p "$build"
    (
       flock 9
-      configure
+      (flock 8; configure) 8>"$root/build/lock"
       quietly ninja -C "$build" build.ninja
       ninja -C "$build" "$@" | sed -u '/^ninja: Entering/d; /Generating .*git_sha1.h/d' >&2
-   ) 9>"$root/build/lock" </dev/null
+   ) 9>"$build/lock" </dev/null
 }
 
 use_built_tools() {

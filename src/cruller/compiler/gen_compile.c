@@ -97,8 +97,11 @@ relieve(struct gen_shader *shader, nir_shader *nir,
       return shader;
 
    gen_compute_intervals(shader);
-   if (shader->max_pressure <= gen_allocatable_bytes(context->isa) ||
-       !gen_nir_sink(nir))
+   if (shader->max_pressure <= gen_allocatable_bytes(context->isa))
+      return shader;
+
+   const bool sank = gen_nir_sink(nir);
+   if (!gen_nir_recompute(nir) && !sank)
       return shader;
 
    ralloc_free(shader);
@@ -130,11 +133,9 @@ widest_thread(const nir_shader *nir, const struct cruller_kernel *kernel,
 }
 
 static void
-prepare(const struct gen_compile_options *options, nir_shader *nir,
-        const struct gen_nir_context *context, char **dump)
+dump_nir(const struct gen_compile_options *options, nir_shader *nir,
+         char **dump)
 {
-   gen_nir_prepare(nir, context, !CRULLER_DEBUG(NOOPT));
-
    if (options->dump & GEN_DUMP_NIR)
       ralloc_strcat(dump, nir_shader_as_str(nir, nir));
    if (CRULLER_DEBUG(NIR))
@@ -146,7 +147,7 @@ static struct gen_shader *
 select_at_best_width(const struct gen_compile_options *options, nir_shader *nir,
                      const struct gen_nir_context *context, char **dump)
 {
-   prepare(options, nir, context, dump);
+   gen_nir_prepare(nir, context, !CRULLER_DEBUG(NOOPT));
 
    const unsigned widest = widest_thread(
       nir, context->kernel, cruller_target_max_simd_width(options->target));
@@ -161,7 +162,9 @@ select_at_best_width(const struct gen_compile_options *options, nir_shader *nir,
       shader = select_ir(nir, context, width);
    }
 
-   return relieve(shader, nir, context);
+   shader = relieve(shader, nir, context);
+   dump_nir(options, nir, dump);
+   return shader;
 }
 
 /* A kernel that can tell its width must be lowered anew for another. One that
@@ -182,7 +185,7 @@ select_with_subgroups(const struct gen_compile_options *options,
       width > 8 && !fixed_width(kernel) ? nir_shader_clone(NULL, nir) : NULL;
 
    gen_nir_lower_subgroups(nir, context->isa, width);
-   prepare(options, nir, context, dump);
+   gen_nir_prepare(nir, context, !CRULLER_DEBUG(NOOPT));
 
    struct gen_shader *shader = select_ir(nir, context, width);
 
@@ -190,12 +193,13 @@ select_with_subgroups(const struct gen_compile_options *options,
       ralloc_free(shader);
       *kernel = untouched;
       gen_nir_lower_subgroups(spare, context->isa, 8);
-      prepare(options, spare, context, dump);
+      gen_nir_prepare(spare, context, !CRULLER_DEBUG(NOOPT));
       shader = select_ir(spare, context, 8);
       nir = spare;
    }
 
    shader = relieve(shader, nir, context);
+   dump_nir(options, nir, dump);
    ralloc_free(spare);
    return shader;
 }
@@ -219,6 +223,9 @@ compile_ir(struct gen_shader *shader, void *mem_ctx, char **dump)
 
    gen_resolve_shuffles(shader);
    gen_fit_scratch(shader, mem_ctx);
+   if (shader->kernel->num_bindings > MAX_BINDINGS)
+      gen_fail(shader, "it uses %u buffers and images; the limit is %u",
+               shader->kernel->num_bindings, MAX_BINDINGS);
    if (shader->error)
       return;
 
@@ -271,9 +278,6 @@ gen_compile(const struct gen_compile_options *options, nir_shader *nir,
    if (kernel->static_local_size > CRULLER_MAX_LOCAL_BYTES)
       gen_fail(shader, "it needs %u bytes of local memory; the limit is %u",
                kernel->static_local_size, CRULLER_MAX_LOCAL_BYTES);
-   if (kernel->num_bindings > MAX_BINDINGS)
-      gen_fail(shader, "it uses %u buffers and images; the limit is %u",
-               kernel->num_bindings, MAX_BINDINGS);
 
    compile_ir(shader, mem_ctx, options->dump & GEN_DUMP_IR ? dump : NULL);
 

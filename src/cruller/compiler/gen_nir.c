@@ -290,6 +290,7 @@ simplify_control_flow(nir_shader *nir)
       NIR_PASS(progress, nir, nir_opt_dead_cf);
       NIR_PASS(progress, nir, nir_opt_peephole_select, FLATTEN_LIMIT, false,
                true);
+      NIR_PASS(progress, nir, gen_nir_merge_ifs);
 
       if (progress)
          clean_up(nir);
@@ -365,8 +366,10 @@ gen_nir_prepare(nir_shader *nir, const struct gen_nir_context *context,
    } while (lower_sizes(nir, false));
 
    /* Any sooner, and the algebraic rules would undo it. */
-   if (optimize)
+   if (optimize) {
       NIR_PASS(_, nir, gen_nir_regroup_addresses);
+      NIR_PASS(_, nir, gen_nir_hoist_conditions);
+   }
 
    NIR_PASS(_, nir, nir_opt_algebraic_late);
    lower_sizes(nir, true);

@@ -49,6 +49,14 @@ gen_nir_innermost_loop(nir_block *block)
    return node ? nir_cf_node_as_loop(node) : NULL;
 }
 
+/* Every block is within no loop. Needs the blocks' indices. */
+static inline bool
+gen_nir_is_within(const nir_block *block, nir_loop *loop)
+{
+   return !loop || (block->index >= nir_loop_first_block(loop)->index &&
+                    block->index <= nir_loop_last_block(loop)->index);
+}
+
 bool gen_nir_uses_subgroups(nir_shader *nir);
 
 /* Comes before gen_nir_prepare(), and binds the shader to this width. */
@@ -84,10 +92,13 @@ bool gen_nir_is_block_load(const nir_intrinsic_instr *load);
 
 bool gen_nir_lower_local_atomics(nir_shader *nir,
                                  struct cruller_kernel *kernel);
+bool gen_nir_merge_ifs(nir_shader *nir);
+bool gen_nir_hoist_conditions(nir_shader *nir);
 bool gen_nir_regroup_addresses(nir_shader *nir);
 bool gen_nir_narrow_int64(nir_shader *nir);
 bool gen_nir_narrow_multiplies(nir_shader *nir);
 
-/* These two need divergence, and keep it. */
+/* These need divergence, and keep it. */
+bool gen_nir_recompute(nir_shader *nir);
 bool gen_nir_sink(nir_shader *nir);
 void gen_nir_order(nir_shader *nir, const struct isa_info *isa);

@@ -21,6 +21,7 @@
 
 #define MAX_TERMS      8
 #define MAX_OPERATIONS 12
+#define MAX_OPENED     48
 
 /* Where a term is added. */
 enum group {
@@ -45,6 +46,9 @@ struct sum {
 
    /* Operations on all lanes that the address takes as it is. */
    unsigned cost;
+
+   /* Those, and the uniform ones. */
+   unsigned num_opened;
 
    /* Its terms but for the uniform ones, and all of them. */
    struct part *lanes, *whole;
@@ -170,7 +174,7 @@ add_terms(struct sum *sum, struct term term)
       return add_term(sum, term);
 
    sum->cost += value.def->divergent;
-   if (sum->cost > MAX_OPERATIONS)
+   if (sum->cost > MAX_OPERATIONS || ++sum->num_opened > MAX_OPENED)
       return false;
 
    const nir_op op = nir_scalar_alu_op(value);

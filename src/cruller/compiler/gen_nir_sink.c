@@ -56,13 +56,6 @@ block_of_uses(nir_def *def)
 }
 
 static bool
-is_within(const nir_block *block, nir_loop *loop)
-{
-   return !loop || (block->index >= nir_loop_first_block(loop)->index &&
-                    block->index <= nir_loop_last_block(loop)->index);
-}
-
-static bool
 sink(nir_instr *instr)
 {
    const bool is_load = is_free_load(instr);
@@ -73,7 +66,7 @@ sink(nir_instr *instr)
    nir_loop *loop = gen_nir_innermost_loop(instr->block);
    nir_block *block = block_of_uses(nir_instr_def(instr));
 
-   if (!block || !is_within(block, loop))
+   if (!block || !gen_nir_is_within(block, loop))
       return false;
 
    while (is_load && gen_nir_innermost_loop(block) != loop)

@@ -17,7 +17,9 @@
 
 #include "gen_passes.h"
 
-#define WINDOW 200
+/* A loop's loads are worth looking further ahead for. */
+#define WINDOW       800
+#define SHORT_WINDOW 200
 
 /* Left unused, so that the allocator finds runs of registers without moves. */
 #define SLACK_BYTES (14 * GEN_REG)
@@ -352,6 +354,9 @@ gen_schedule(struct gen_shader *shader)
    s->writers = rzalloc_array(s, uint32_t, num_resources);
 
    gen_foreach_block(shader, block) {
+      const unsigned window =
+         gen_innermost_loop(block->construct) ? WINDOW : SHORT_WINDOW;
+
       gen_foreach_instr_safe(block, instr) {
          if (gen_is_marker(instr) || instr->is_boundary) {
             schedule_window(s);
@@ -360,7 +365,7 @@ gen_schedule(struct gen_shader *shader)
          }
 
          s->nodes[s->count++] = (struct node){.instr = instr};
-         if (s->count == WINDOW)
+         if (s->count == window)
             schedule_window(s);
       }
 

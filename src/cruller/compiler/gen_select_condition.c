@@ -168,6 +168,13 @@ test(struct gen_select *s, nir_scalar condition, unsigned flag)
    return cmp;
 }
 
+/* Whether a boolean is in a register whatever is done here. */
+static bool
+is_held(const struct gen_select *s, nir_scalar condition)
+{
+   return !local_alu(s, condition) || !list_is_singular(&condition.def->uses);
+}
+
 /* A predicated comparison leaves the other lanes' bits as they were. */
 static void
 test_chain(struct gen_select *s, nir_scalar condition, unsigned flag,
@@ -178,6 +185,17 @@ test_chain(struct gen_select *s, nir_scalar condition, unsigned flag,
    if (!alu || (alu->op != nir_op_iand && alu->op != nir_op_ior) ||
        depth == MAX_CHAIN || (depth && !list_is_singular(&alu->def.uses))) {
       test(s, condition, flag);
+      return;
+   }
+
+   if (is_held(s, nir_scalar_chase_alu_src(condition, 0)) &&
+       is_held(s, nir_scalar_chase_alu_src(condition, 1))) {
+      struct gen_instr *both = gen_instr2(
+         s->b, alu->op == nir_op_iand ? ISA_OP_AND : ISA_OP_OR, GEN_NONE,
+         gen_get_alu_src(s, alu, 0), gen_get_alu_src(s, alu, 1));
+
+      both->condition = ISA_COND_NE;
+      both->flag = flag;
       return;
    }
 
