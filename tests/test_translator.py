@@ -1,9 +1,10 @@
 # Copyright 2026 The Cruller Authors
 # SPDX-License-Identifier: MIT
 
-"""Runs the translator's hand-made LLVM IR as machine code, under cruller-run.
+"""Runs hand-made LLVM IR and a few sources as machine code, under cruller-run.
 
-The expected values are those that the comments in the modules give.
+The expected values are those that the comments in the modules give, or follow
+from the source beside them.
 """
 
 import ctypes
@@ -92,3 +93,65 @@ class Behaviours(unittest.TestCase):
         self.check("either", [22 + 24, 12 + 24, 22 + 14, 12 + 14], 2)
         self.check("written", [36, 36, 36, 1023], 2)
         self.check("or_private", [55, 10], 1)
+
+
+class Sources(unittest.TestCase):
+    def execute(self, body: str, options: str, data: bytes, *more: bytes) -> bytes:
+        device = opencl.Device()
+        kernel = device.build(f"kernel void test{body}", "test", options)
+        buffers = [device.buffer(each) for each in (data, *more)]
+        device.run(kernel, buffers, [1])
+        return device.read(buffers[0], len(data))
+
+    def test_restrict_aliases_what_is_based_on_it(self) -> None:
+        body = """(global int *restrict a, global int *restrict b) {
+            int i = get_global_size(0);
+            global int *p = i == 1 ? a : b;
+            p[i] = a[0] + 10;
+            a[2] = a[1];
+        }"""
+        data = array("i", [1, 2, 3]).tobytes()
+        result = array("i", self.execute(body, "", data, data))
+        self.assertEqual(list(result), [1, 11, 11])
+
+    def test_contraction_fuses_and_does_no_more(self) -> None:
+        body = """(global float *x) {
+            float product = x[0] * x[0], one = x[1], big = x[2];
+            x[0] = product - one;
+            x[1] = one - product;
+            x[2] = (big + one) - big;
+            x[3] = (x[3] + 12582912.0f) - 12582912.0f;
+        }"""
+        data = array("f", [1 + 2**-12, 1, 2**24, 2.25]).tobytes()
+        unrounded = 2**-11 + 2**-24
+        for more in ("", "-cl-finite-math-only -cl-no-signed-zeros"):
+            result = array("f", self.execute(body, f"-cl-mad-enable {more}", data))
+            self.assertEqual(list(result), [unrounded, -unrounded, 0, 2], more)
+
+    def test_move_from_local_to_generic(self) -> None:
+        body = """(global int *data) {
+            local int row[4];
+            for (int i = 0; i < 4; i++) row[i] = 10 + i;
+            int *to = data[0] ? (int *)row : (int *)data;
+            __builtin_memmove(to, row + 1, data[1]);
+            for (int i = 0; i < 4; i++) data[i] = row[i];
+        }"""
+        data = array("i", [1, 12, 0, 0]).tobytes()
+        result = array("i", self.execute(body, "-cl-std=CL3.0", data))
+        self.assertEqual(list(result), [11, 12, 13, 13])
+
+    def test_constant_expression_with_shared_parts(self) -> None:
+        """As a tree, the hash of the address has 2^30 leaves."""
+        body = f"""(global ulong *out) {{
+            local int row[4];
+            ulong x = (ulong)row;
+            out[0] = x;
+            {"x ^= x << 13; x ^= x >> 7; x ^= x << 17;" * 10}
+            out[1] = x;
+        }}"""
+        x, result = array("Q", self.execute(body, "", bytes(16)))
+        for _ in range(10):
+            x ^= x << 13 & 2**64 - 1
+            x ^= x >> 7
+            x ^= x << 17 & 2**64 - 1
+        self.assertEqual(result, x)

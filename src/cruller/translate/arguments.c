@@ -332,6 +332,7 @@ translate_arguments(struct translator *t)
    const struct cruller_kernel *kernel = t->kernel;
 
    t->last_input = translate_array(t, unsigned, kernel->num_args);
+   t->escapes = translate_array(t, bool, kernel->num_args);
    for (unsigned i = 0; i < kernel->num_args; i++) {
       LLVMValueRef argument = LLVMGetParam(t->function, i);
 

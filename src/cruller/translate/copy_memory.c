@@ -123,6 +123,10 @@ emit_copy(struct translator *t, struct copy copy, nir_def *size,
    size = nir_u2u32(b, size);
 
    if (may_overlap) {
+      /* The addresses compare only if both have their tags, or neither. */
+      copy.to.pointer.is_generic = copy.from.pointer.is_generic =
+         copy.to.pointer.is_generic || copy.from.pointer.is_generic;
+
       nir_def *to = pointer_address(t, copy.to.pointer);
       nir_def *from = pointer_address(t, copy.from.pointer);
       bool dwords = is_constant && constant % 4 == 0;

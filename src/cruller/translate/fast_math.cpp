@@ -19,5 +19,6 @@ translate_fast_math_flags(LLVMValueRef instruction)
    return (op->hasAllowContract() ? FAST_MATH_CONTRACT : 0) |
           (op->hasNoNaNs() ? FAST_MATH_NO_NANS : 0) |
           (op->hasNoInfs() ? FAST_MATH_NO_INFINITIES : 0) |
-          (op->hasNoSignedZeros() ? FAST_MATH_NO_SIGNED_ZEROS : 0);
+          (op->hasNoSignedZeros() ? FAST_MATH_NO_SIGNED_ZEROS : 0) |
+          (op->hasAllowReassoc() ? FAST_MATH_REASSOCIATE : 0);
 }

@@ -18,6 +18,9 @@ enum fast_math_flags {
    FAST_MATH_NO_NANS = 1 << 1,
    FAST_MATH_NO_INFINITIES = 1 << 2,
    FAST_MATH_NO_SIGNED_ZEROS = 1 << 3,
+   FAST_MATH_REASSOCIATE = 1 << 4,
+
+   FAST_MATH_ALL = (1 << 5) - 1,
 };
 
 unsigned translate_fast_math_flags(LLVMValueRef instruction);

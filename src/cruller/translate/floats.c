@@ -10,7 +10,11 @@
 #include "fast_math.h"
 #include "integers.h"
 
-/* Tells NIR what it may change about the operations that are built next. */
+#define MAX_FUSED_USES 8
+
+/* Tells NIR what it may change about the operations that are built next. It
+ * has one permission for all inexact changes, so that needs all the flags.
+ */
 void
 translate_float_mode(struct translator *t, LLVMValueRef instruction)
 {
@@ -26,7 +30,7 @@ translate_float_mode(struct translator *t, LLVMValueRef instruction)
       return;
 
    unsigned flags = translate_fast_math_flags(instruction);
-   t->b->exact = !(flags & FAST_MATH_CONTRACT);
+   t->b->exact = flags != FAST_MATH_ALL;
 
 #define PRESERVE(what)                                                         \
    (FLOAT_CONTROLS_##what##_PRESERVE_FP16 |                                    \
@@ -128,6 +132,56 @@ from_integer(struct translator *t, struct integer x, unsigned width,
                     : nir_u2fN(t->b, x.parts[0], width);
 }
 
+static bool
+may_contract(LLVMValueRef value, LLVMOpcode opcode)
+{
+   return value_opcode(value) == opcode &&
+          (translate_fast_math_flags(value) & FAST_MATH_CONTRACT);
+}
+
+/* The multiplication that made a term, if each use of it can be fused. */
+static nir_alu_instr *
+fusable_product(LLVMValueRef term, nir_def *def)
+{
+   unsigned num_uses = 0;
+
+   if (!may_contract(term, LLVMFMul) ||
+       def->parent_instr->type != nir_instr_type_alu)
+      return NULL;
+
+   translate_foreach_use(use, term) {
+      LLVMValueRef user = LLVMGetUser(use);
+
+      if (++num_uses > MAX_FUSED_USES ||
+          !(may_contract(user, LLVMFAdd) || may_contract(user, LLVMFSub)))
+         return NULL;
+   }
+   return nir_instr_as_alu(def->parent_instr);
+}
+
+/* NIR fuses only what is not exact. */
+static nir_def *
+add(nir_builder *b, LLVMValueRef sum, nir_def *x, nir_def *y)
+{
+   const bool subtracts = value_opcode(sum) == LLVMFSub;
+   nir_def *terms[] = {x, subtracts ? nir_fneg(b, y) : y};
+
+   for (unsigned i = 0; i < 2 && b->exact; i++) {
+      nir_alu_instr *product =
+         fusable_product(LLVMGetOperand(sum, i), i ? y : x);
+
+      if (product) {
+         nir_def *factor = nir_ssa_for_alu_src(b, product, 0);
+
+         if (i && subtracts)
+            factor = nir_fneg(b, factor);
+         return nir_ffma(b, factor, nir_ssa_for_alu_src(b, product, 1),
+                         terms[!i]);
+      }
+   }
+   return nir_fadd(b, terms[0], terms[1]);
+}
+
 static nir_def *
 arithmetic(struct translator *t, LLVMValueRef value, nir_def *x, nir_def *y)
 {
@@ -135,9 +189,8 @@ arithmetic(struct translator *t, LLVMValueRef value, nir_def *x, nir_def *y)
 
    switch (value_opcode(value)) {
    case LLVMFAdd:
-      return nir_fadd(t->b, x, y);
    case LLVMFSub:
-      return nir_fadd(t->b, x, nir_fneg(t->b, y));
+      return add(t->b, value, x, y);
    case LLVMFMul:
       return nir_fmul(t->b, x, y);
    case LLVMFCmp:

@@ -180,7 +180,12 @@ takes_unsigned(LLVMValueRef call)
       return false;
 
    const size_t length = strtoul(symbol + 2, &name, 10);
-   return length < strlen(name) && strchr("htjm", name[length]);
+   const char *type = name + MIN2(length, strlen(name));
+
+   /* A vector is its length and then its element, as in Dv4_j. */
+   if (starts_with(type, "Dv"))
+      type += 2 + strspn(type + 2, "0123456789_");
+   return *type && strchr("htjm", *type);
 }
 
 nir_op

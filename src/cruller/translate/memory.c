@@ -387,7 +387,8 @@ binding_access(struct translator *t, struct cruller_binding binding,
       !(arg->access & CRULLER_ACCESS_WRITE) &&
       (alone || !aliases_written || arg->kind == CRULLER_ARG_CONSTANT);
 
-   return (alone ? ACCESS_RESTRICT : 0) |
+   /* NIR's restrict would hold even against addresses made from this one. */
+   return (alone && !t->escapes[binding.arg] ? ACCESS_RESTRICT : 0) |
           (unchanged ? ACCESS_CAN_REORDER | ACCESS_NON_WRITEABLE : 0);
 }
 

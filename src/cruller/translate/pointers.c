@@ -331,6 +331,7 @@ pointer_escape(struct translator *t, struct pointer pointer)
    if (pointer.base.kind == BASE_BUFFER) {
       struct cruller_arg *arg = &t->kernel->args[pointer.base.arg];
 
+      t->escapes[pointer.base.arg] = true;
       arg->access |= CRULLER_ACCESS_READ;
       if (arg->kind == CRULLER_ARG_GLOBAL)
          arg->access |= CRULLER_ACCESS_WRITE;

@@ -15,12 +15,10 @@
  * - Broadwell gives the border of some formats without alpha an alpha of zero.
  */
 
-#include "images.h"
+#define CL_TARGET_OPENCL_VERSION 300
 
-#define CL_R         0x10B0
-#define CL_RG        0x10B2
-#define CL_RGB       0x10B4
-#define CL_LUMINANCE 0x10B9
+#include "CL/cl.h"
+#include "images.h"
 
 struct errata {
    struct cruller_target target;

@@ -22,7 +22,7 @@
 #include "integers.h"
 #include "structurizer.h"
 
-/* NIR's passes recurse on the nesting, on the application's stack. */
+/* NIR's passes recurse on the nesting. */
 #define MAX_NESTING 4096
 
 static void emit_tree(struct structurizer *s, struct node *node);

@@ -126,6 +126,12 @@ struct translator {
    /* A bit for each tag that an address can have; zero until it is needed. */
    unsigned generic_tags;
 
+   /* For each argument, whether its address is made for any use. */
+   bool *escapes;
+
+   /* Constant expression -> parts, while one that holds it is translated. */
+   struct hash_table *subexpressions;
+
    bool writes_untraced;
    unsigned line;
 

@@ -116,6 +116,30 @@ translate_single(struct translator *t, nir_def *def)
    return parts;
 }
 
+/* An expression may name a part of itself twice, at every level. */
+static nir_def **
+constant_expression(struct translator *t, LLVMValueRef constant)
+{
+   const bool is_outermost = !t->subexpressions;
+
+   if (is_outermost)
+      t->subexpressions = _mesa_pointer_hash_table_create(t->mem_ctx);
+
+   struct hash_entry *known =
+      _mesa_hash_table_search(t->subexpressions, constant);
+   if (known)
+      return known->data;
+
+   nir_def **parts = translate_expression(t, constant);
+   if (is_outermost) {
+      _mesa_hash_table_destroy(t->subexpressions, NULL);
+      t->subexpressions = NULL;
+   } else {
+      _mesa_hash_table_insert(t->subexpressions, constant, parts);
+   }
+   return parts;
+}
+
 /* Appends the parts of a constant, which is zero if it is NULL. */
 static nir_def **
 append_constant(struct translator *t, nir_def **parts, LLVMTypeRef type,
@@ -128,7 +152,7 @@ append_constant(struct translator *t, nir_def **parts, LLVMTypeRef type,
       nir_def **computed =
          type_is_pointer(type)
             ? translate_single(t, pointer_escape(t, pointer_get(t, constant)))
-            : translate_expression(t, constant);
+            : constant_expression(t, constant);
 
       for (unsigned i = 0; i < type_num_parts(t, type); i++)
          *parts++ = computed[i];
