@@ -126,12 +126,21 @@ find_or_decode(struct eu_array *array, const struct isa_info *isa,
    struct eu_kernel *kernel = NULL;
    unsigned place;
 
+   /* Bytes that did not decode are not part of the copy, so such a kernel
+    * serves only one dispatch.
+    */
+   if (array->num_kernels && array->kernels[0]->end_reason) {
+      ralloc_free(array->kernels[0]);
+      array->num_kernels--;
+      for (place = 0; place < array->num_kernels; place++)
+         array->kernels[place] = array->kernels[place + 1];
+   }
+
    for (place = 0; place < array->num_kernels; place++) {
       kernel = array->kernels[place];
 
-      /* Bytes that did not decode are not part of the copy. */
       if (kernel->isa == isa && kernel->variant == variant &&
-          !kernel->end_reason && kernel->size <= available &&
+          kernel->size <= available &&
           memcmp(kernel->code, code, kernel->size) == 0)
          break;
    }

@@ -48,8 +48,6 @@ struct eu_checker {
    struct byte_history bytes[CRULLER_MAX_LOCAL_BYTES];
 };
 
-static const char *const access_names[] = {"read", "write", "atomic"};
-
 struct eu_checker *
 eu_checker_create(void)
 {
@@ -125,7 +123,7 @@ eu_check_out_of_bounds(const struct eu_request *request, int lane,
    report(request->thread, request->op, work_item_lane(request, lane),
           OUT_OF_BOUNDS,
           "out-of-bounds %s at offset %d of %s, which has %" PRIu64 " bytes",
-          access_names[access], (int32_t)offset, what, size);
+          eu_access_name(access), (int32_t)offset, what, size);
 }
 
 static bool
@@ -163,7 +161,7 @@ check_race(const struct eu_request *request, enum eu_access access,
    report(request->thread, request->op, now->lane, RACE,
           "race on local memory: this %s at offset %u has no barrier between "
           "it and a %s by %s",
-          access_names[access], offset, deed, other);
+          eu_access_name(access), offset, deed, other);
 }
 
 void
@@ -206,6 +204,6 @@ eu_check_slm(const struct eu_request *request, int lane, enum eu_access access,
    if (!initialised && !overwrites) {
       report(request->thread, request->op, now.lane, UNINITIALISED,
              "%s of uninitialised local memory at offset %u",
-             access_names[access], offset);
+             eu_access_name(access), offset);
    }
 }

@@ -186,8 +186,6 @@ eu_open_window(struct eu_thread *thread, const struct eu_send *send,
    return true;
 }
 
-static const char *const access_names[] = {"read", "write", "atomic"};
-
 static uint8_t *
 map(struct transfer *transfer, int lane, uint64_t address, unsigned bytes)
 {
@@ -212,7 +210,7 @@ map(struct transfer *transfer, int lane, uint64_t address, unsigned bytes)
    transfer->failed = true;
    eu_lane_fault(request->thread, request->op, lane,
                  "a %u-byte %s at 0x%" PRIx64 " is %s", bytes,
-                 access_names[transfer->access], address, problem);
+                 eu_access_name(transfer->access), address, problem);
    return NULL;
 }
 
@@ -231,7 +229,7 @@ locate(struct transfer *transfer, int lane, uint64_t offset, unsigned bytes,
          eu_lane_fault(request->thread, request->op, lane,
                        "a stateless %s at offset 0x%" PRIx64
                        " passes the bound of general state",
-                       access_names[transfer->access], offset);
+                       eu_access_name(transfer->access), offset);
       } else if (worker->checker) {
          eu_check_out_of_bounds(request, lane, transfer->access, offset,
                                 space->size);

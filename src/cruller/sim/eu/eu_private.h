@@ -66,6 +66,15 @@ enum eu_rounding {
 #define EU_MXCSR_DEFAULT 0x1fbfu
 #define EU_MXCSR_FLUSH   0x8040u
 
+/* One copy for each kind of host. The loader would choose among them before
+ * ThreadSanitizer has started, and crash.
+ */
+#if THREAD_SANITIZER
+#define EU_CLONES(...)
+#else
+#define EU_CLONES(...) __attribute__((target_clones(__VA_ARGS__, "default")))
+#endif
+
 struct eu_thread;
 struct eu_op;
 
@@ -405,6 +414,17 @@ eu_switch_mxcsr(uint32_t from, uint32_t to)
    __asm__ volatile("" ::: "memory");
 }
 
+/* GCC refuses C's fence under ThreadSanitizer. The instruction is slower. */
+static inline void
+eu_fence(void)
+{
+#if THREAD_SANITIZER
+   __builtin_ia32_mfence();
+#else
+   atomic_thread_fence(memory_order_seq_cst);
+#endif
+}
+
 /* fault.c */
 void eu_poison(void *memory, size_t size);
 void eu_read_note(struct eu_job *job);
@@ -614,6 +634,14 @@ enum eu_access {
    EU_ACCESS_WRITE,
    EU_ACCESS_ATOMIC,
 };
+
+static inline const char *
+eu_access_name(enum eu_access access)
+{
+   static const char *const names[] = {"read", "write", "atomic"};
+
+   return names[access];
+}
 
 struct eu_checker *eu_checker_create(void);
 void eu_check_begin_group(struct eu_worker *worker);

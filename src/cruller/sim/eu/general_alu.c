@@ -10,6 +10,24 @@
 
 #include "general.h"
 
+/* Some instructions read lanes beside the ones that they write. */
+static unsigned
+lanes_combined(const struct isa_inst *inst)
+{
+   switch (inst->opcode) {
+   case ISA_OP_SAD2:
+   case ISA_OP_SADA2:
+      return 2;
+   case ISA_OP_DP2:
+   case ISA_OP_DP3:
+   case ISA_OP_DP4:
+   case ISA_OP_DPH:
+      return 4;
+   default:
+      return 1;
+   }
+}
+
 const char *
 eu_broken_alu_rule(const struct isa_inst *inst)
 {
@@ -24,6 +42,12 @@ eu_broken_alu_rule(const struct isa_inst *inst)
         isa_type_bytes(inst->src[0].type) != 2) ||
        (inst->opcode == ISA_OP_F32TO16 && isa_type_bytes(inst->dst.type) != 2))
       return "Gen7 keeps a half in a word";
+
+   if (inst->exec_size < lanes_combined(inst))
+      return "the opcode combines more lanes than the instruction has";
+
+   if (inst->opcode == ISA_OP_LINE && inst->src[0].indirect)
+      return "line is simulated only with a direct src0";
 
    if (!eu_operand_exists(inst, &inst->dst))
       return "the destination is in no register that the simulator has";
@@ -50,23 +74,6 @@ is_raw_move(const struct isa_inst *inst)
           !inst->saturate && !inst->condition;
 }
 
-/* Some instructions read lanes beside the ones that they write. */
-static uint32_t
-lanes_read(const struct isa_inst *inst, uint32_t mask)
-{
-   switch (inst->opcode) {
-   case ISA_OP_SAD2:
-   case ISA_OP_SADA2:
-   case ISA_OP_DP2:
-   case ISA_OP_DP3:
-   case ISA_OP_DP4:
-   case ISA_OP_DPH:
-      return BITFIELD_MASK(inst->exec_size);
-   default:
-      return mask;
-   }
-}
-
 static bool
 writes_flags(const struct isa_inst *inst)
 {
@@ -83,7 +90,8 @@ run_lanes(struct eu_lanes *lanes, uint32_t mask)
    struct eu_thread *thread = lanes->thread;
 
    lanes->condition = 0;
-   lanes->mask = lanes_read(inst, mask);
+   lanes->mask =
+      lanes_combined(inst) > 1 ? BITFIELD_MASK(inst->exec_size) : mask;
    for (unsigned i = 0; i < isa_num_srcs(inst); i++) {
       if (!eu_read_source(lanes, i))
          return false;
@@ -94,7 +102,7 @@ run_lanes(struct eu_lanes *lanes, uint32_t mask)
       eu_read_implicit_acc(lanes);
 
    if (is_raw_move(inst)) {
-      u_foreach_bit(lane, mask)
+      u_foreach_bit64(lane, mask)
          lanes->dst[lane] = lanes->acc[lane] = lanes->src[0][lane];
    } else {
       eu_switch_mxcsr(thread->mxcsr, thread->mxcsr_exact);
@@ -116,7 +124,7 @@ run_lanes(struct eu_lanes *lanes, uint32_t mask)
    if (inst->opcode == ISA_OP_MATH && inst->math == ISA_MATH_INT_DIV_BOTH) {
       const unsigned start = eu_operand_offset(&inst->dst) + ISA_REG_BYTES;
 
-      u_foreach_bit(lane, mask)
+      u_foreach_bit64(lane, mask)
          eu_store32(eu_at(thread, start + 4 * lane), lanes->acc[lane]);
    }
    return true;

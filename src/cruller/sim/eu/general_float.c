@@ -277,7 +277,7 @@ run_math_box(const struct eu_lanes *lanes, float result[32])
    float src[2][32] = {0};
 
    for (unsigned i = 0; i < isa_num_srcs(inst); i++) {
-      u_foreach_bit(lane, lanes->mask)
+      u_foreach_bit64(lane, lanes->mask)
          src[i][lane] = (float)source(lanes, i, lane);
    }
 
@@ -347,12 +347,12 @@ eu_compute_float(struct eu_lanes *lanes)
 
    if (inst->opcode == ISA_OP_MATH && !isa_is_math_macro(inst)) {
       run_math_box(lanes, boxed);
-      u_foreach_bit(lane, lanes->mask)
+      u_foreach_bit64(lane, lanes->mask)
          eu_deliver_float(lanes, lane, boxed[lane], true);
       return;
    }
 
-   u_foreach_bit(lane, lanes->mask) {
+   u_foreach_bit64(lane, lanes->mask) {
       double src[3] = {0};
 
       for (unsigned i = 0; i < count; i++)

@@ -57,7 +57,8 @@ eu_deliver_integer(struct eu_lanes *lanes, unsigned lane, eu_integer value)
 
    const eu_integer range = (eu_integer)1 << 8 * type->bytes;
    const eu_integer lowest = type->is_signed ? -range / 2 : 0;
-   const eu_integer wrapped = ((value - lowest) & (range - 1)) + lowest;
+   const eu_integer wrapped =
+      (((value & (range - 1)) - lowest) & (range - 1)) + lowest;
    const eu_integer result =
       inst->saturate ? CLAMP(value, lowest, lowest + range - 1) : wrapped;
    const bool holds =
@@ -71,10 +72,11 @@ eu_deliver_integer(struct eu_lanes *lanes, unsigned lane, eu_integer value)
    lanes->condition |= (uint32_t)holds << lane;
 }
 
+/* A product of qwords can pass even 127 bits. */
 static eu_integer
-multiply(eu_integer a, eu_integer b)
+multiply_add(eu_integer a, eu_integer b, eu_integer c)
 {
-   return (eu_integer)((unsigned __int128)a * (unsigned __int128)b);
+   return (eu_integer)((unsigned __int128)a * b + c);
 }
 
 static eu_integer
@@ -88,7 +90,7 @@ shift(const struct isa_inst *inst, eu_integer a, eu_integer b)
 
    switch (inst->opcode) {
    case ISA_OP_SHL:
-      return multiply(a, (eu_integer)1 << count);
+      return multiply_add(a, (eu_integer)1 << count, 0);
    case ISA_OP_SHR:
       return ((uint64_t)a & BITFIELD64_MASK(wide ? 64 : 32)) >> count;
    case ISA_OP_ROL:
@@ -189,14 +191,15 @@ compute(const struct eu_lanes *lanes, unsigned lane, const eu_integer *src)
    case ISA_OP_MUL:
       if (eu_multiplies_low_word(lanes->thread->kernel->isa, inst))
          return a * (b & 0xffff);
-      return multiply(a, b);
+      return multiply_add(a, b, 0);
    case ISA_OP_MAC:
-      return multiply(a, b) + (int64_t)lanes->acc[lane];
+      return multiply_add(a, b, (int64_t)lanes->acc[lane]);
    case ISA_OP_MACH:
       /* The product with src1's low word is in the accumulator already. */
-      return multiply(a, b & ~(eu_integer)0xffff) + (int64_t)lanes->acc[lane];
+      return multiply_add(a, b & ~(eu_integer)0xffff,
+                          (int64_t)lanes->acc[lane]);
    case ISA_OP_MAD:
-      return a + multiply(b, c);
+      return multiply_add(b, c, a);
    case ISA_OP_SAD2:
    case ISA_OP_SADA2:
       if (lane % 2)
@@ -221,7 +224,7 @@ eu_compute_integer(struct eu_lanes *lanes)
    const bool high = inst->opcode == ISA_OP_MACH &&
                      !eu_is_macl(lanes->thread->kernel->isa, inst);
 
-   u_foreach_bit(lane, lanes->mask) {
+   u_foreach_bit64(lane, lanes->mask) {
       eu_integer src[3] = {0};
 
       for (unsigned i = 0; i < count; i++)

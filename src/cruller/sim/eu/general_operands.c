@@ -126,7 +126,7 @@ eu_read_implicit_acc(struct eu_lanes *lanes)
    const struct isa_inst *inst = lanes->inst;
    const unsigned first = eu_implicit_acc_channel(inst);
 
-   u_foreach_bit(lane, lanes->mask) {
+   u_foreach_bit64(lane, lanes->mask) {
       lanes->acc[lane] =
          read_acc(lanes->thread, eu_element_type(&inst->dst), first + lane);
    }
@@ -138,7 +138,7 @@ eu_write_implicit_acc(struct eu_lanes *lanes)
    const struct isa_inst *inst = lanes->inst;
    const unsigned first = eu_implicit_acc_channel(inst);
 
-   u_foreach_bit(lane, lanes->mask) {
+   u_foreach_bit64(lane, lanes->mask) {
       write_acc(lanes->thread, eu_element_type(&inst->dst), first + lane,
                 lanes->acc[lane]);
    }
@@ -279,7 +279,7 @@ eu_read_source(struct eu_lanes *lanes, unsigned index)
    const int start = eu_operand_offset(src);
    uint64_t *values = lanes->src[index];
 
-   u_foreach_bit(lane, lanes->mask) {
+   u_foreach_bit64(lane, lanes->mask) {
       if (src->file == ISA_FILE_IMM) {
          values[lane] = immediate_element(inst, src, lane);
       } else if (isa_is_arf(src, ISA_ARF_ACC)) {
@@ -314,7 +314,7 @@ eu_write_destination(struct eu_lanes *lanes)
    if (isa_is_null(dst))
       return true;
 
-   u_foreach_bit(lane, lanes->mask) {
+   u_foreach_bit64(lane, lanes->mask) {
       if (isa_is_arf(dst, ISA_ARF_ACC)) {
          write_acc(lanes->thread, type, acc_channel(inst, dst, lane),
                    lanes->acc[lane]);

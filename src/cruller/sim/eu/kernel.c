@@ -18,6 +18,9 @@
 /* Bounds the host's stack, should the compiler not make tail calls. */
 #define LONGEST_CHAIN 128
 
+/* Bounds the host's memory, should a whole buffer of data decode. */
+#define MAX_INSTRUCTIONS (1 << 20)
+
 struct eu_op *
 eu_emit(struct eu_builder *builder, eu_handler *run)
 {
@@ -139,6 +142,10 @@ decode(struct eu_kernel *kernel, const uint8_t *code, size_t available)
       *start = offset;
       if (offset > reach && !open_ended)
          break;
+      if (kernel->num_insts == MAX_INSTRUCTIONS) {
+         kernel->end_reason = "a kernel this long is not simulated";
+         break;
+      }
 
       const unsigned length =
          isa_decode(kernel->isa, code + offset, available - offset, inst);

@@ -196,7 +196,8 @@ run_lanes(enum isa_math function, struct eu_math_mode mode, unsigned lanes,
 }
 
 /* A lane's steps wait for each other, so the more lanes at once the better. */
-__attribute__((target_clones("avx512f", "avx2", "default"))) static void
+EU_CLONES("avx512f", "avx2")
+static void
 run_sixteen(enum isa_math function, struct eu_math_mode mode,
             const float *restrict x, const float *restrict y,
             float *restrict result)
@@ -204,7 +205,8 @@ run_sixteen(enum isa_math function, struct eu_math_mode mode,
    run_lanes(function, mode, 16, x, y, result);
 }
 
-__attribute__((target_clones("avx2", "default"))) static void
+EU_CLONES("avx2")
+static void
 run_eight(enum isa_math function, struct eu_math_mode mode,
           const float *restrict x, const float *restrict y,
           float *restrict result)

@@ -79,7 +79,7 @@ native_vector(struct native *n)
 
    unsigned oldest = ffs((int)~n->pinned) - 1;
 
-   u_foreach_bit(i, ~n->pinned) {
+   u_foreach_bit64(i, ~n->pinned) {
       if (vectors[i].last_use < vectors[oldest].last_use)
          oldest = i;
    }
@@ -104,7 +104,7 @@ find_overlapping(const struct native *n, unsigned offset, unsigned bytes)
 void
 native_publish(struct native *n, unsigned offset, unsigned bytes)
 {
-   u_foreach_bit(i, find_overlapping(n, offset, bytes))
+   u_foreach_bit64(i, find_overlapping(n, offset, bytes))
       clean(n, i);
 }
 
@@ -131,7 +131,7 @@ read_within_vector(struct native *n, unsigned offset, unsigned bytes)
 {
    const uint32_t found = find_overlapping(n, offset, bytes);
 
-   u_foreach_bit(i, found) {
+   u_foreach_bit64(i, found) {
       const struct native_vector *held = &n->cache.vectors[i];
 
       if (held->offset == offset && held->bytes >= bytes)
@@ -147,7 +147,7 @@ read_within_vector(struct native *n, unsigned offset, unsigned bytes)
       }
    }
 
-   u_foreach_bit(i, found)
+   u_foreach_bit64(i, found)
       clean(n, i);
    return x86_memory(RBX, offset);
 }
@@ -197,7 +197,7 @@ native_write(struct native *n, unsigned offset, unsigned bytes, unsigned vector)
 {
    const uint32_t found = find_overlapping(n, offset, bytes);
 
-   u_foreach_bit(i, found) {
+   u_foreach_bit64(i, found) {
       const struct native_vector *held = &n->cache.vectors[i];
 
       if (held->offset < offset || held->offset + held->bytes > offset + bytes)
@@ -221,14 +221,14 @@ native_discard_temps(struct native *n)
 void
 native_save(struct native *n, const struct native_cache *cache)
 {
-   u_foreach_bit(i, cache->dirty)
+   u_foreach_bit64(i, cache->dirty)
       store(n, cache, i);
 }
 
 void
 native_restore(struct native *n)
 {
-   u_foreach_bit(i, n->cache.held)
+   u_foreach_bit64(i, n->cache.held)
       load(n, i, n->cache.vectors[i].offset, n->cache.vectors[i].bytes);
 }
 

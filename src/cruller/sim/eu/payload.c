@@ -292,7 +292,8 @@ load_registers(struct eu_thread *thread, const struct eu_seat *seat)
    *(whole_register *)thread->address = poison;
 }
 
-__attribute__((target_clones("avx2", "default"))) static void
+EU_CLONES("avx2")
+static void
 reset_thread(struct eu_thread *thread, const struct eu_seat *seat)
 {
    const struct eu_start *start = &thread->worker->job->start;

@@ -466,7 +466,7 @@ static const struct eu_op *
 run_fence(struct eu_thread *thread, const struct eu_op *op)
 {
    if (eu_enabled(thread, op)) {
-      atomic_thread_fence(memory_order_seq_cst);
+      eu_fence();
       if (op->send->message.rlen)
          store_vector(eu_at(thread, op->dst), splat(EU_POISON));
    }

@@ -141,7 +141,7 @@ serve(struct eu_request *request)
       rule = end_thread(request->thread, request->op, request->payload);
       break;
    case ISA_MSG_FENCE:
-      atomic_thread_fence(memory_order_seq_cst);
+      eu_fence();
       eu_poison(request->reply, (size_t)request->message->rlen * ISA_REG_BYTES);
       break;
    case ISA_MSG_SAMPLE:

@@ -445,15 +445,66 @@ test_math_rules(void)
    CHECK_FAULTS(m, "round to nearest");
 }
 
+/* The exact results reach the top of 127 bits. */
+static void
+test_widest_results(void)
+{
+   struct machine *m = machine_start(SKL);
+
+   m->in[1].uq[0] = UINT64_MAX;
+   m->in[2].uq[0] = 63;
+   m->in[3].uq[0] = 1ull << 63;
+   EMIT(m, SHL, 4, R(20, Q), R(1, UQ), R(2, UQ));
+   EMIT(m, MUL, 4, R(21, Q), R(1, UQ), R(3, UQ));
+   CHECK_RUNS(m);
+   CHECK_DWORDS(&m->out[20], 0, 0x80000000);
+   CHECK_DWORDS(&m->out[21], 0, 0x80000000);
+}
+
+static void
+test_neighbouring_lanes(void)
+{
+   struct machine *m = machine_start(SKL);
+
+   m->dispatch.right_mask = 1;
+   SET(m->in[1].f, 1, 2, 3, 4);
+   EMIT(m, DP4, 4, R(20, F), R(1, F), R(1, F));
+   CHECK_RUNS(m);
+   CHECK_DWORDS(&m->out[20], fui(30), POISON);
+
+   m = machine_start(SKL);
+   EMIT(m, DP4, 2, R(20, F), R(1, F), R(1, F));
+   CHECK_FAULTS(m, "combines more lanes");
+
+   m = machine_start(SKL);
+   EMIT(m, SAD2, 1, R(20, W), SCALAR(1, 0, UB), SCALAR(2, 0, UB));
+   CHECK_FAULTS(m, "combines more lanes");
+
+   m = machine_start(SKL);
+   EMIT(m, LINE, 8, R(20, F), SCALAR(0, 0, F), R(1, F))->src[0].indirect = true;
+   CHECK_FAULTS(m, "direct src0");
+}
+
 int
 main(void)
 {
    static void (*const tests[])(void) = {
-      test_garbage,        test_conversions,      test_rounding_modes,
-      test_denormals,      test_host_environment, test_multiplication,
-      test_bits,           test_comparisons,      test_gen7_oddities,
-      test_halves_collide, test_indirect,         test_align16,
-      test_division_macro, test_math_rules,
+      test_garbage,
+      test_conversions,
+      test_rounding_modes,
+      test_denormals,
+      test_host_environment,
+      test_multiplication,
+      test_bits,
+      test_comparisons,
+      test_gen7_oddities,
+      test_halves_collide,
+      test_indirect,
+      test_align16,
+      test_division_macro,
+      test_math_rules,
+      test_widest_results,
+      test_neighbouring_lanes,
    };
 
    return machine_main(tests, ARRAY_SIZE(tests));

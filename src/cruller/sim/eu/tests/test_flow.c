@@ -7,6 +7,8 @@
  * Branches, barriers, the dispatcher, and kernels that never end.
  */
 
+#include <stdlib.h>
+
 #include "machine.h"
 
 static void
@@ -205,6 +207,30 @@ test_bad_code(void)
    m = machine_start(SKL);
    m->dispatch.cancel = &cancel;
    CHECK_FAULTS(m, "cancelled");
+}
+
+static void
+test_endless_code(void)
+{
+   const size_t size = 17 << 20;
+   struct machine *m = machine_start(SKL);
+
+   /* It is slow, and every engine has the same decoder. */
+   if (m->options.engine != EU_ENGINE_REFERENCE)
+      return;
+
+   uint8_t *code = malloc(size);
+
+   CHECK(isa_encode(m->isa, &(struct isa_inst){ISA_OP_NOP}, code));
+   for (size_t at = ISA_INST_BYTES; at < size; at += ISA_INST_BYTES)
+      memcpy(code + at, code, ISA_INST_BYTES);
+
+   m->mappings[0] = (struct eu_mapping){CODE_ADDRESS, size, code};
+   m->dispatch.memory.num_mappings = 1;
+   m->dispatch.instruction.size = size;
+   CHECK(!machine_dispatch(m));
+   CHECK_CONTAINS(m->fault.text, "a kernel this long");
+   free(code);
 }
 
 /* Whatever the bytes are, the dispatch ends and the host lives. */
@@ -439,7 +465,7 @@ main(void)
       test_if_else,    test_loop,       test_goto,          test_lost_lanes,
       test_call,       test_ip,         test_bad_code,      test_random_code,
       test_thread_end, test_barrier,    test_barrier_rules, test_spinning,
-      test_walker,     test_thread_ids,
+      test_walker,     test_thread_ids, test_endless_code,
    };
 
    return machine_main(tests, ARRAY_SIZE(tests));
