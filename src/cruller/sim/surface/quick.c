@@ -225,17 +225,17 @@ find_span(const struct sim_send *send, const struct sim_sampler *sampler,
       AS_FLOAT((u32x8)(given * (sampler->unnormalized ? 1 : (float)size)) &
                (u32x8)(magnitude(given) >= sim_tiny_coordinate(send)));
    const __m256 scaled = coordinate * ONE, whole = _mm256_floor_ps(scaled);
-   i32x8 fixed = (i32x8)_mm256_cvttps_epi32(whole);
+   u32x8 fixed = (u32x8)_mm256_cvttps_epi32(whole);
    u32x8 rare = (u32x8)(magnitude(coordinate) > LARGEST_COORDINATE);
 
    /* A comparison that holds gives -1. */
    if (sampler->rounds[axis])
-      fixed -= (i32x8)(scaled >= whole + 0.5f) & (i32x8)(scaled != whole);
+      fixed -= (u32x8)(scaled >= whole + 0.5f) & (u32x8)(scaled != whole);
    if (sampler->linear)
       fixed -= ONE / 2;
 
-   const i32x8 first = fixed >> SIM_FRACTION_BITS;
-   const u32x8 weight = sampler->linear ? (u32x8)fixed % ONE & lanes : splat(0);
+   const i32x8 first = (i32x8)fixed >> SIM_FRACTION_BITS;
+   const u32x8 weight = sampler->linear ? fixed % ONE & lanes : splat(0);
    const i32x8 second = first - (i32x8)(weight != 0);
 
    spans->weights[axis] = weight;

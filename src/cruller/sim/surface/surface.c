@@ -327,17 +327,24 @@ static bool
 add_chroma(const struct sim_send *send, uint32_t lanes,
            const struct sim_places *places, union sim_lanes *colors)
 {
-   struct sim_surface plane = *send->surface;
+   const struct sim_surface *luma = send->surface;
+   struct sim_surface plane = {
+      .format = sim_format_find(SIM_FORMAT_RG8),
+      .address = luma->address,
+      .extent = {luma->extent[0] / 2, luma->extent[1] / 2, 1},
+      .tiling = luma->tiling,
+      .pitch = luma->pitch,
+      .byte_steps = {2},
+      .row_steps = {0, 1},
+      .first_byte = luma->first_byte,
+      .first_row = luma->chroma_row,
+      .mapping = luma->mapping,
+   };
    struct sim_send on_plane = *send;
    struct sim_places halved = *places;
    union sim_lanes pairs;
 
-   plane.format = sim_format_find(SIM_FORMAT_RG8);
-   plane.byte_steps[0] = 2;
-   plane.first_row = plane.chroma_row;
-   plane.chroma_row = 0;
    for (unsigned i = 0; i < 2; i++) {
-      plane.extent[i] /= 2;
       u_foreach_bit(lane, lanes)
          halved.index[i][lane] >>= 1;
    }
