@@ -18,6 +18,9 @@
 #include "util/bitscan.h"
 #include "util/ralloc.h"
 
+/* About 1 GiB. A group that hangs would otherwise fill the host's memory. */
+#define MAX_GROUP_ENTRIES 100000000
+
 /* Of one instruction, over all threads. */
 struct tally {
    uint64_t runs, lanes;
@@ -44,6 +47,7 @@ struct watcher {
    struct model_machine *machine;
    struct model_cache *cache;
    struct model_trace *traces;
+   unsigned group_entries;
 
    uint64_t groups, instructions, sends, message_registers, lines, transfers;
    bool out_of_memory;
@@ -94,6 +98,17 @@ begin_dispatch(struct eu_observer *observer, const struct eu_dispatch *dispatch,
       !watcher->tallies || (timed && !start_timing(watcher));
 }
 
+static void *
+add_entry(struct watcher *watcher, struct util_dynarray *array, size_t size)
+{
+   void *entry = ++watcher->group_entries <= MAX_GROUP_ENTRIES
+                    ? util_dynarray_grow_bytes(array, 1, size)
+                    : NULL;
+
+   watcher->out_of_memory |= !entry;
+   return entry;
+}
+
 static void
 see_instruction(struct eu_observer *observer, unsigned thread, unsigned index,
                 uint32_t mask)
@@ -117,9 +132,8 @@ see_instruction(struct eu_observer *observer, unsigned thread, unsigned index,
    /* A send that no lane runs may send no message. */
    if (watcher->costs[index].unit == MODEL_UNIT_SEND) {
       struct model_traffic *traffic =
-         util_dynarray_grow(&trace->traffic, struct model_traffic, 1);
+         add_entry(watcher, &trace->traffic, sizeof(*traffic));
 
-      watcher->out_of_memory |= !traffic;
       if (traffic)
          *traffic = (struct model_traffic){.route = MODEL_ROUTE_NONE};
    }
@@ -129,10 +143,8 @@ see_instruction(struct eu_observer *observer, unsigned thread, unsigned index,
 
    if (run && run->first + run->count == index)
       run->count++;
-   else if ((run = util_dynarray_grow(&trace->runs, struct model_stretch, 1)))
+   else if ((run = add_entry(watcher, &trace->runs, sizeof(*run))))
       *run = (struct model_stretch){index, 1};
-   else
-      watcher->out_of_memory = true;
 }
 
 static void
@@ -172,6 +184,7 @@ end_group(struct eu_observer *observer)
    struct watcher *watcher = watcher_of(observer);
 
    watcher->groups++;
+   watcher->group_entries = 0;
    if (watcher->machine && !watcher->out_of_memory)
       model_machine_start_group(watcher->machine, watcher->traces);
 }
