@@ -25,9 +25,6 @@ using namespace llvm;
 
 namespace {
 
-/* That of the largest type, since a block's local pointers are to void. */
-constexpr unsigned local_alignment = 128;
-
 struct literal {
    Type *type;
    Align alignment;
@@ -78,7 +75,7 @@ wrap_kernel(Function &block, literal captures)
    LLVMContext &context = block.getContext();
    std::vector<Type *> parameters = block.getFunctionType()->params();
 
-   parameters[0] = PointerType::get(context, 0);
+   parameters[0] = PointerType::get(context, CLC_PRIVATE_SPACE);
 
    Function *kernel = Function::Create(
       FunctionType::get(block.getReturnType(), parameters, false),
@@ -94,7 +91,8 @@ wrap_kernel(Function &block, literal captures)
 
    for (Argument &argument : kernel->args()) {
       argument.addAttr(Attribute::getWithAlignment(
-         context, args.empty() ? captures.alignment : Align(local_alignment)));
+         context,
+         args.empty() ? captures.alignment : Align(CLC_MAX_ALIGNMENT)));
       args.push_back(builder.CreatePointerBitCastOrAddrSpaceCast(
          &argument, block.getArg(args.size())->getType()));
    }

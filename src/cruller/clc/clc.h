@@ -30,7 +30,17 @@ extern "C" {
 #define CLC_STACK_BYTES        (512u << 20)
 #define CLC_PARSER_STACK_BYTES (32u << 20)
 
-#define CLC_GENERIC_SPACE 4
+/* SPIR's address spaces. */
+enum {
+   CLC_PRIVATE_SPACE,
+   CLC_GLOBAL_SPACE,
+   CLC_CONSTANT_SPACE,
+   CLC_LOCAL_SPACE,
+   CLC_GENERIC_SPACE,
+};
+
+/* That of long16, for local pointers to no known type. */
+#define CLC_MAX_ALIGNMENT 128
 
 /* The options that still matter after Clang. Bitcode records them. */
 enum clc_flag {
@@ -80,7 +90,12 @@ bool clc_error(struct clc_job *job, const char *format, ...) PRINTFLIKE(2, 3);
  */
 bool clc_run_guarded(struct clc_job *job, void (*work)(void *), void *data);
 
-NORETURN void clc_abandon(const char *reason);
+/* Rehearses the reading of so many bytes of bitcode in a child process. False,
+ * with the cause in the log, if the work logs an error there, crashes, or takes
+ * more time or memory than the size explains. True if there can be no child.
+ */
+bool clc_survives_reading(struct clc_job *job, void (*work)(void *), void *data,
+                          size_t size);
 
 /* Fills job->options. */
 bool clc_parse_options(struct clc_job *job);
@@ -100,6 +115,9 @@ void clc_lower_target_types(LLVMModuleRef module);
 
 /* Makes job->module of all the inputs. */
 enum cruller_status clc_link_inputs(struct clc_job *job);
+
+/* Gives the binary job->module as its bitcode. */
+void clc_write_bitcode(struct clc_job *job, struct cruller_binary *binary);
 
 /* Renames the program's own functions that have a name of the library's, so
  * that they do not stand in for it within other builtins.
@@ -161,6 +179,8 @@ bool clc_flatten_switches(LLVMValueRef function);
 void clc_tidy(struct clc_job *job, LLVMValueRef function);
 
 void clc_optimise(struct clc_job *job);
+
+/* Turns an index's "or" back into a sum where no bits can carry. */
 void clc_restore_sums(LLVMValueRef kernel);
 
 #ifdef __cplusplus

@@ -9,7 +9,6 @@
 #include <stdio.h>
 
 #include <llvm-c/Analysis.h>
-#include <llvm-c/BitWriter.h>
 
 #include "compiler/glsl_types.h"
 #include "nir_serialize.h"
@@ -59,17 +58,6 @@ create_context(struct clc_job *job)
    job->context = clc_create_context();
    LLVMContextSetDiscardValueNames(job->context, !keep_names);
    LLVMContextSetDiagnosticHandler(job->context, log_diagnostic, job);
-}
-
-static void
-write_bitcode(struct clc_job *job, struct cruller_binary *binary)
-{
-   LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(job->module);
-
-   binary->bitcode_size = LLVMGetBufferSize(buffer);
-   binary->bitcode =
-      ralloc_memdup(binary, LLVMGetBufferStart(buffer), binary->bitcode_size);
-   LLVMDisposeMemoryBuffer(buffer);
 }
 
 static void
@@ -177,7 +165,7 @@ build_binary(struct clc_job *job)
    struct cruller_binary *binary = rzalloc(job->mem_ctx, struct cruller_binary);
    binary->type =
       job->options.create_library ? CRULLER_BINARY_LIBRARY : job->request->type;
-   write_bitcode(job, binary);
+   clc_write_bitcode(job, binary);
 
    if (CRULLER_DEBUG(NOOPT))
       job->options.flags |= CLC_NO_OPTIMISATION;

@@ -106,9 +106,9 @@ modify(struct clc_emitter *e, const struct operation *operation,
 
    if (operation->form == FORM_SET_FLAG)
       return LLVMBuildIsNotNull(e->builder, old, "");
-   if (LLVMGetTypeKind(call->result_type) == LLVMVoidTypeKind)
-      return old;
-   return LLVMBuildBitCast(e->builder, old, call->result_type, "");
+   return LLVMBuildBitCast(
+      e->builder, old,
+      clc_llvm_type(e, call->signature.parameters[0].scalar, 1), "");
 }
 
 static LLVMValueRef

@@ -132,8 +132,8 @@ emit_group_copy(struct clc_emitter *e, struct clc_call *call, bool strided)
    LLVMValueRef addresses[2];
 
    for (unsigned i = 0; i < 2; i++) {
-      const bool global =
-         LLVMGetPointerAddressSpace(LLVMTypeOf(call->args[i])) == 1;
+      const bool global = LLVMGetPointerAddressSpace(
+                             LLVMTypeOf(call->args[i])) == CLC_GLOBAL_SPACE;
 
       addresses[i] = element_address(
          e, element, call->args[i], index,

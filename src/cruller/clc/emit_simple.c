@@ -142,12 +142,12 @@ emit_mad_hi(struct context *c)
 static LLVMValueRef
 emit_upsample(struct context *c)
 {
-   LLVMTypeRef wide = c->call->result_type;
-
-   if (wide != clc_bits_type(c->e, wide) ||
-       clc_width(wide) != clc_width(c->type))
+   if (clc_bits(c->scalar) == 64)
       return NULL;
 
+   LLVMTypeRef wide = clc_vector_type(
+      LLVMIntTypeInContext(c->e->job->context, 2 * clc_bits(c->scalar)),
+      clc_width(c->type));
    LLVMValueRef high =
       LLVMBuildShl(c->b, LLVMBuildZExt(c->b, c->x, wide, ""),
                    clc_int_constant(wide, clc_bits(c->scalar)), "");

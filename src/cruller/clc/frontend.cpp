@@ -18,9 +18,11 @@
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/CodeCompletionHandler.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Sema/Lookup.h>
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/SHA1.h>
@@ -31,6 +33,7 @@
 #include "clc.h"
 #include "declare_intel.h"
 #include "embedded.h"
+#include "source_limits.h"
 
 using llvm::dyn_cast;
 using llvm::ErrorOr;
@@ -71,8 +74,11 @@ class recording_file_system : public llvm::vfs::ProxyFileSystem {
          return std::make_error_code(std::errc::is_a_directory);
       if (!found->isRegularFile())
          return std::make_error_code(std::errc::not_supported);
-      if (found->getSize() > CLC_MAX_SOURCE_BYTES)
+      if (found->getSize() > CLC_MAX_SOURCE_BYTES) {
+         clc_error(job, "'%s' is larger than the limit of %u MiB",
+                   path.str().c_str(), CLC_MAX_SOURCE_BYTES >> 20);
          return std::make_error_code(std::errc::file_too_large);
+      }
 
       auto text = llvm::MemoryBuffer::getFile(path, true, true, true);
       if (!text)
@@ -189,79 +195,6 @@ class time_macro_watcher : public clang::PPCallbacks {
    bool *used;
 };
 
-/* Holds the source to the limits that keep Clang within its stack and within
- * reasonable time.
- */
-class token_watcher {
- public:
-   explicit token_watcher(clang::Preprocessor &preprocessor)
-       : preprocessor(preprocessor), stack_top(stack_position())
-   {
-   }
-
-   /* Says whether the token goes to the parser. */
-   bool operator()(const clang::Token &token)
-   {
-      const bool for_parser = preprocessor.getTokenCount() != parsed;
-      parsed = preprocessor.getTokenCount();
-
-      const char *excess = stopped ? nullptr : count(token, for_parser);
-      if (excess) {
-         /* The preprocessor has no way out of the middle of a macro. */
-         if (!for_parser)
-            clc_abandon(excess);
-
-         clang::DiagnosticsEngine &engine = preprocessor.getDiagnostics();
-         engine.Report(token.getLocation(),
-                       engine.getCustomDiagID(engine.Fatal, "%0"))
-            << excess;
-         stopped = true;
-      }
-
-      /* This is how the parser itself gives up. */
-      if (stopped && for_parser)
-         const_cast<clang::Token &>(token).setKind(clang::tok::eof);
-      return for_parser;
-   }
-
- private:
-   static uintptr_t stack_position()
-   {
-      return reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
-   }
-
-   const char *count(const clang::Token &token, bool for_parser)
-   {
-      if (++total > CLC_MAX_TOKENS)
-         return "the source expands to more than the limit of 2^24 tokens";
-      if (stack_position() + CLC_PARSER_STACK_BYTES < stack_top)
-         return "the source is nested too deeply";
-      if (!for_parser)
-         return nullptr;
-
-      using namespace clang::tok;
-
-      parentheses += token.is(l_paren) - token.is(r_paren);
-      in_list = (in_list || (token.is(l_brace) && previous == equal)) &&
-                token.isNot(semi);
-      previous = token.getKind();
-
-      if (token.is(semi) || (token.is(comma) && in_list && !parentheses))
-         in_expression = 0;
-
-      return ++in_expression > CLC_MAX_EXPRESSION_TOKENS
-                ? "an expression is longer than the limit of 2^17 tokens"
-                : nullptr;
-   }
-
-   clang::Preprocessor &preprocessor;
-   uintptr_t stack_top;
-   unsigned total = 0, parsed = 0, in_expression = 0;
-   int parentheses = 0;
-   clang::tok::TokenKind previous = clang::tok::unknown;
-   bool in_list = false, stopped = false;
-};
-
 /* Clang looks in its tables only for a name that nothing has declared, so a
  * program's own overload would hide the builtins. They are declared before it.
  */
@@ -373,16 +306,18 @@ class generate_ir_action : public clang::ASTFrontendAction {
    CreateASTConsumer(clang::CompilerInstance &clang, StringRef name) override
    {
       clang::Preprocessor &preprocessor = clang.getPreprocessor();
+      auto *limits = new source_limits(preprocessor);
 
+      preprocessor.addPPCallbacks(std::unique_ptr<source_limits>(limits));
       preprocessor.addPPCallbacks(
          std::make_unique<time_macro_watcher>(&job->result->depends_on_time));
       preprocessor.setPreprocessToken(true);
-      preprocessor.setTokenWatcher([limits = token_watcher(preprocessor),
-                                    overloads = overload_watcher(clang)](
-                                      const clang::Token &token) mutable {
-         if (limits(token))
-            overloads(token);
-      });
+      preprocessor.setTokenWatcher(
+         [limits, overloads = overload_watcher(clang)](
+            const clang::Token &token) mutable {
+            if (limits->watch(token))
+               overloads(token);
+         });
 
       generator = clang::CreateLLVMCodeGen(
          clang.getDiagnostics(), name, &clang.getVirtualFileSystem(),
@@ -475,7 +410,21 @@ clc_compile_source(clc_job *job, const cruller_input *source)
       clang.createDiagnostics(&printer, false);
       clang.setVerboseOutputStream(llvm::nulls());
       clang.createFileManager(new recording_file_system(job, name));
-      compiled = clang.ExecuteAction(action) && action.module;
+
+      /* An exception leaves the parser behind. It must go before the
+       * preprocessor, which would free some of its pragma handlers twice.
+       */
+      const auto delete_parser = llvm::make_scope_exit([&] {
+         if (clang.hasPreprocessor())
+            delete clang.getPreprocessor().getCodeCompletionHandler();
+      });
+
+      try {
+         compiled = clang.ExecuteAction(action) && action.module;
+      } catch (const source_limits::passed &limit) {
+         log_stream << "error: " << limit.message << "\n";
+         compiled = false;
+      }
    }
 
    ralloc_strcat(&job->result->log, log.c_str());

@@ -31,11 +31,11 @@ int
 tag_of_space(unsigned space)
 {
    switch (space) {
-   case 0:
+   case CLC_PRIVATE_SPACE:
       return CRULLER_TAG_PRIVATE;
-   case 1:
+   case CLC_GLOBAL_SPACE:
       return CRULLER_TAG_GLOBAL;
-   case 3:
+   case CLC_LOCAL_SPACE:
       return CRULLER_TAG_LOCAL;
    default:
       return unknown;

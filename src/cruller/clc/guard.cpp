@@ -7,15 +7,27 @@
  * Keeps the compiler's accidents from the application. A job gets a stack that
  * is large whatever thread called us, and LLVM's fatal errors, which would end
  * the process, end only the job.
+ *
+ * LLVM's reader trusts its input, and damaged bitcode can make it write through
+ * wild pointers. No handler can undo that, so a child process goes first.
  */
 
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
 #include <mutex>
 #include <new>
+#include <stdexcept>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
 
 #include <llvm/Support/ErrorHandling.h>
+
+#include "util/ralloc.h"
 
 #include "clc.h"
 
@@ -36,7 +48,8 @@ thread_local guarded_work *current;
 void
 on_fatal_error(void *, const char *reason, bool)
 {
-   clc_abandon(reason);
+   clc_error(current->job, "%s", reason);
+   setcontext(&current->caller);
 }
 
 void
@@ -53,18 +66,68 @@ start()
       current->finished = true;
    } catch (const std::bad_alloc &) {
       clc_error(current->job, "the compiler ran out of memory");
+   } catch (const std::length_error &) {
+      clc_error(current->job, "the compiler ran out of memory");
    }
 }
 
-} // namespace
+/* What the child tells its parent. Its exit status would not do, since the
+ * application may reap it first.
+ */
+struct report {
+   bool finished;
+   char log[4000];
+};
 
 void
-clc_abandon(const char *reason)
+lower_limit(int resource, rlim_t value)
 {
-   clc_error(current->job, "%s", reason);
-   setcontext(&current->caller);
-   __builtin_unreachable();
+   rlimit limit;
+
+   if (getrlimit(resource, &limit) == 0 && value < limit.rlim_cur) {
+      limit.rlim_cur = limit.rlim_max = value;
+      setrlimit(resource, &limit);
+   }
 }
+
+/* Sound bitcode needs a small part of these allowances. */
+void
+limit_child(size_t size)
+{
+   const unsigned seconds = 2 + (size >> 19);
+   const rlim_t bytes = CLC_STACK_BYTES + (256ull << 20) + 256ull * size;
+   unsigned long pages;
+
+   lower_limit(RLIMIT_CPU, seconds);
+
+   /* It could wait for a lock that another thread held at the fork. */
+   alarm(30 * seconds);
+
+   if (FILE *usage = fopen("/proc/self/statm", "r")) {
+      if (fscanf(usage, "%lu", &pages) == 1)
+         lower_limit(RLIMIT_AS, pages * getpagesize() + bytes);
+      fclose(usage);
+   }
+}
+
+/* The child runs no handler of the application's, and dies in silence. */
+void
+isolate_child()
+{
+   sigset_t blocked;
+
+   sigfillset(&blocked);
+   for (const int fatal : {SIGABRT, SIGALRM}) {
+      signal(fatal, SIG_DFL);
+      sigdelset(&blocked, fatal);
+   }
+
+   sigprocmask(SIG_SETMASK, &blocked, nullptr);
+   prctl(PR_SET_DUMPABLE, 0);
+   close(STDERR_FILENO);
+}
+
+} // namespace
 
 bool
 clc_run_guarded(clc_job *job, void (*work)(void *), void *data)
@@ -100,4 +163,39 @@ clc_run_guarded(clc_job *job, void (*work)(void *), void *data)
 
    munmap(stack, CLC_STACK_BYTES);
    return guarded.finished;
+}
+
+bool
+clc_survives_reading(clc_job *job, void (*work)(void *), void *data,
+                     size_t size)
+{
+   void *page = mmap(nullptr, sizeof(report), PROT_READ | PROT_WRITE,
+                     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+   if (page == MAP_FAILED)
+      return clc_error(job, "the compiler ran out of memory");
+
+   report *outcome = static_cast<report *>(page);
+   const pid_t child = fork();
+
+   if (child == 0) {
+      limit_child(size);
+      isolate_child();
+
+      job->result->log[0] = '\0';
+      outcome->finished = clc_run_guarded(job, work, data);
+      snprintf(outcome->log, sizeof(outcome->log), "%s", job->result->log);
+      _exit(0);
+   }
+
+   while (child > 0 && waitpid(child, nullptr, 0) < 0 && errno == EINTR)
+      continue;
+
+   const bool survived = child < 0 || (outcome->finished && !outcome->log[0]);
+
+   ralloc_strncat(&job->result->log, outcome->log, sizeof(outcome->log));
+   if (!survived && !outcome->finished)
+      clc_error(job, "the input is not valid LLVM IR: its bitcode is damaged");
+
+   munmap(page, sizeof(report));
+   return survived;
 }

@@ -3,15 +3,22 @@
  * SPDX-License-Identifier: MIT
  */
 
-/* Reads or compiles each input of a request, and links them into one module. */
+/*
+ * Reads or compiles each input of a request, and links them into the one module
+ * that a binary stores.
+ */
 
 #include <stdlib.h>
 #include <string.h>
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitReader.h>
+#include <llvm-c/BitWriter.h>
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Linker.h>
+
+#include "util/crc32.h"
+#include "util/ralloc.h"
 
 #include "cruller/spirv/spirv_read.h"
 
@@ -28,8 +35,36 @@
 /* Linking gathers every input's flags in this list. */
 #define FLAGS_METADATA "cruller.flags"
 
+/* Our bitcode ends with its checksum, in bytes that LLVM's reader ignores. */
+void
+clc_write_bitcode(struct clc_job *job, struct cruller_binary *binary)
+{
+   LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(job->module);
+   const size_t size = LLVMGetBufferSize(buffer);
+   const uint32_t checksum = util_hash_crc32(LLVMGetBufferStart(buffer), size);
+
+   binary->bitcode_size = size + sizeof(checksum);
+   binary->bitcode = ralloc_size(binary, binary->bitcode_size);
+   memcpy(binary->bitcode, LLVMGetBufferStart(buffer), size);
+   memcpy((char *)binary->bitcode + size, &checksum, sizeof(checksum));
+   LLVMDisposeMemoryBuffer(buffer);
+}
+
+static bool
+is_as_we_wrote_it(const struct cruller_input *bitcode)
+{
+   uint32_t checksum;
+
+   if (bitcode->size <= sizeof(checksum))
+      return false;
+
+   const size_t size = bitcode->size - sizeof(checksum);
+   memcpy(&checksum, (const char *)bitcode->data + size, sizeof(checksum));
+   return checksum == util_hash_crc32(bitcode->data, size);
+}
+
 static LLVMModuleRef
-read_module(struct clc_job *job, const struct cruller_input *input)
+parse_module(struct clc_job *job, const struct cruller_input *input)
 {
    if (input->kind == CRULLER_INPUT_BITCODE && !clc_check_producer(job, input))
       return NULL;
@@ -68,6 +103,39 @@ read_module(struct clc_job *job, const struct cruller_input *input)
 
    clc_upgrade_spir(module);
    return module;
+}
+
+struct rehearsal {
+   struct clc_job *job;
+   const struct cruller_input *input;
+};
+
+/* Writing, printing and freeing a module visit parts that the verifier does
+ * not. */
+static void
+rehearse(void *data)
+{
+   const struct rehearsal *rehearsal = data;
+   LLVMModuleRef module = parse_module(rehearsal->job, rehearsal->input);
+
+   if (module) {
+      LLVMDisposeMemoryBuffer(LLVMWriteBitcodeToMemoryBuffer(module));
+      if (rehearsal->job->request->dump)
+         LLVMDisposeMessage(LLVMPrintModuleToString(module));
+      LLVMContextDispose(rehearsal->job->context);
+   }
+}
+
+static LLVMModuleRef
+read_module(struct clc_job *job, const struct cruller_input *input)
+{
+   struct rehearsal rehearsal = {job, input};
+
+   if (input->kind == CRULLER_INPUT_BITCODE && !is_as_we_wrote_it(input) &&
+       !clc_survives_reading(job, rehearse, &rehearsal, input->size))
+      return NULL;
+
+   return parse_module(job, input);
 }
 
 static LLVMModuleRef

@@ -141,11 +141,6 @@ class gen_costs : public llvm::TargetTransformInfoImplCRTPBase<gen_costs> {
 /* Private, global and local memory are disjoint, and constants never change. */
 class address_space_analysis
     : public llvm::AnalysisInfoMixin<address_space_analysis> {
-   enum {
-      constant_space = 2,
-      generic_space = 4
-   };
-
  public:
    struct Result : llvm_version::alias_result<Result> {
       Result() : AAResultBase()
@@ -158,8 +153,8 @@ class address_space_analysis
                               const llvm::Instruction * = nullptr)
       {
          const bool disjoint = space(a) != space(b) &&
-                               space(a) != generic_space &&
-                               space(b) != generic_space;
+                               space(a) != CLC_GENERIC_SPACE &&
+                               space(b) != CLC_GENERIC_SPACE;
 
          return disjoint ? llvm::AliasResult::NoAlias
                          : llvm::AliasResult::MayAlias;
@@ -168,15 +163,16 @@ class address_space_analysis
       bool pointsToConstantMemory(const llvm::MemoryLocation &location,
                                   llvm::AAQueryInfo &, bool)
       {
-         return space(location) == constant_space;
+         return space(location) == CLC_CONSTANT_SPACE;
       }
 
       /* The same question, as later LLVMs put it. */
       llvm::ModRefInfo getModRefInfoMask(const llvm::MemoryLocation &location,
                                          llvm::AAQueryInfo &, bool)
       {
-         return space(location) == constant_space ? llvm::ModRefInfo::NoModRef
-                                                  : llvm::ModRefInfo::ModRef;
+         return space(location) == CLC_CONSTANT_SPACE
+                   ? llvm::ModRefInfo::NoModRef
+                   : llvm::ModRefInfo::ModRef;
       }
 
       bool invalidate(llvm::Function &, const llvm::PreservedAnalyses &,

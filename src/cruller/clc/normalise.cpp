@@ -24,12 +24,6 @@ using namespace llvm;
 
 namespace {
 
-enum {
-   private_space,
-   global_space,
-   constant_space
-};
-
 class type_lowering {
  public:
    Type *lower(Type *type)
@@ -40,9 +34,9 @@ class type_lowering {
          return PointerType::get(
             type->getContext(),
             StringSwitch<unsigned>(name)
-               .Cases("spirv.Image", "spirv.Pipe", global_space)
-               .Case("spirv.Sampler", constant_space)
-               .Default(private_space));
+               .Cases("spirv.Image", "spirv.Pipe", CLC_GLOBAL_SPACE)
+               .Case("spirv.Sampler", CLC_CONSTANT_SPACE)
+               .Default(CLC_PRIVATE_SPACE));
       }
 
       if (!type->isAggregateType() && !type->isFunctionTy())

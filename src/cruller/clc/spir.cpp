@@ -12,16 +12,12 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
+#include "clc.h"
 #include "spir.h"
 
 using namespace llvm;
 
 namespace {
-
-constexpr unsigned constant_space = 2, local_space = 3;
-
-/* What a local argument points to is not recorded, so it may be a long16. */
-constexpr uint64_t local_alignment = 128;
 
 /* The node lists a kernel and then its properties, each after its name. */
 void
@@ -52,10 +48,10 @@ describe_kernel(const MDNode &node)
    for (Argument &argument : kernel->args()) {
       const auto *type = dyn_cast<PointerType>(argument.getType());
 
-      if (type && type->getAddressSpace() == local_space &&
+      if (type && type->getAddressSpace() == CLC_LOCAL_SPACE &&
           !argument.getParamAlign())
-         argument.addAttr(Attribute::getWithAlignment(node.getContext(),
-                                                      Align(local_alignment)));
+         argument.addAttr(Attribute::getWithAlignment(
+            node.getContext(), Align(CLC_MAX_ALIGNMENT)));
    }
 }
 
@@ -246,7 +242,7 @@ clc_upgrade_spir(LLVMModuleRef reference)
 
    /* Old compilers left "constant char *name" as a private variable. */
    for (GlobalVariable &variable : module.globals()) {
-      if (variable.getAddressSpace() == 0)
+      if (variable.getAddressSpace() == CLC_PRIVATE_SPACE)
          variable.setConstant(true);
    }
 
@@ -268,7 +264,7 @@ void
 clc_lower_integer_samplers(LLVMModuleRef reference)
 {
    Module &module = *unwrap(reference);
-   Type *type = PointerType::get(module.getContext(), constant_space);
+   Type *type = PointerType::get(module.getContext(), CLC_CONSTANT_SPACE);
 
    for (Function &function : make_early_inc_range(module)) {
       if (!function.isDeclaration()) {

@@ -1,7 +1,7 @@
 # Copyright 2026 The Cruller Authors
 # SPDX-License-Identifier: MIT
 
-foreach name : ['bad_input', 'cache', 'sources', 'stored_form']
+foreach name : ['bad_input', 'cache', 'limits', 'sources', 'stored_form']
   test(
     'clc-' + name.replace('_', '-'),
     executable(

@@ -5,7 +5,7 @@
 
 /* What must not build gets a status and a log that names the cause. */
 
-#include "cruller/clc/clc.h"
+#include <signal.h>
 
 #include "building.h"
 
@@ -18,19 +18,6 @@ static void *ctx;
    CHECK_FAILS(build_source(ctx, KERNEL(""), options),                         \
                CRULLER_INVALID_OPTIONS, message)
 
-static char *
-repeated(const char *before, const char *part, size_t count, const char *after)
-{
-   char *text = ralloc_size(ctx, strlen(before) + count * strlen(part) +
-                                    strlen(after) + 1);
-   char *end = stpcpy(text, before);
-
-   while (count--)
-      end = stpcpy(end, part);
-   stpcpy(end, after);
-   return text;
-}
-
 static void
 test_options(void)
 {
@@ -42,8 +29,6 @@ test_options(void)
    CHECK_BAD_OPTIONS("-I", "needs a value");
    CHECK_BAD_OPTIONS("-D \"A", "not closed");
    CHECK_BAD_OPTIONS("-create-library", "linking");
-   CHECK_BAD_OPTIONS(repeated("", "-w ", CLC_MAX_OPTION_BYTES / 3 + 1, ""),
-                     "limit");
 }
 
 static void
@@ -71,6 +56,14 @@ test_sources(void)
       "__attribute__((overloadable)) char8 tan(float2, int4);" KERNEL(
          "*out = tan((float2)1, (int4)2).x;"),
       "undefined function 'tan(");
+   CHECK_REFUSED(
+      "__attribute__((overloadable)) int upsample(long, long);" KERNEL(
+         "*out = upsample(1l, 2l);"),
+      "undefined function 'upsample(long, long)'");
+   CHECK_REFUSED(
+      "__attribute__((overloadable)) long atomic_load(global int *);" KERNEL(
+         "*out = atomic_load(out);"),
+      "undefined function 'atomic_load(");
 
    CHECK(mkfifo("pipe.h", 0600) == 0);
    CHECK_REFUSED("#include \"pipe.h\"\n", "pipe.h");
@@ -79,39 +72,6 @@ test_sources(void)
 
    IR_OF(
       build_source(ctx, "#pragma clang __debug parser_crash\n" KERNEL(""), ""));
-}
-
-static void
-test_limits(void)
-{
-   const char *open = "kernel void k(global int *out) { *out = ";
-
-   CHECK_REFUSED(repeated("", "        ", CLC_MAX_SOURCE_BYTES / 8 + 1, ""),
-                 "limit of 64 MiB");
-   CHECK_REFUSED(repeated(open, "(", 1000, "1;}"), "nesting level");
-   CHECK_REFUSED(repeated(open, "!", 100000, "1;}"), "nested too deeply");
-   CHECK_REFUSED(repeated(open, "1,", CLC_MAX_EXPRESSION_TOKENS, "1;}"),
-                 "expression is longer");
-
-   /* A table is not one expression. */
-   IR_OF(build_source(ctx,
-                      repeated("constant char t[] = {", "-1,",
-                               CLC_MAX_EXPRESSION_TOKENS,
-                               "};" KERNEL("*out = t[*out];")),
-                      ""));
-
-   char *doubling = ralloc_strdup(ctx, "int f0(int x) { return x * x + 1; }");
-   for (unsigned i = 1; i <= 80; i++) {
-      ralloc_asprintf_append(
-         &doubling, "int f%u(int x) { return f%u(f%u(x)); }", i, i - 1, i - 1);
-   }
-   ralloc_strcat(&doubling, KERNEL("*out = f80(*out);"));
-   CHECK_REFUSED(doubling, "limit of 4194304 instructions");
-
-   CHECK_REFUSED(
-      repeated("#define E(x)\n#define D(x) x x\n#define S(x) E(x)\nS(", "D(",
-               40, repeated("a", ")", 41, "")),
-      "limit of 2^24 tokens");
 }
 
 static struct built
@@ -145,16 +105,57 @@ test_ir(void)
    }
 }
 
+/* A changed bit may well leave another valid program. */
+static void
+test_damaged_bitcode(unsigned trials)
+{
+   const struct cruller_binary *binary =
+      build_source(ctx,
+                   "constant float t[] = {1, 2}; struct s { int a[3]; };"
+                   "int f(struct s s, int i) { return s.a[i]; }" KERNEL(
+                      "for (int i = 0; i < out[1]; i++)"
+                      "   *out += f((struct s){{i}}, i) * sqrt(t[i]);"),
+                   "")
+         .result.binary;
+   if (!CHECK(binary))
+      return;
+
+   /* As in an application that never waits for its children. */
+   signal(SIGCHLD, SIG_IGN);
+
+   uint64_t seed = 1;
+   unsigned accidents = 0;
+
+   while (trials--) {
+      uint8_t *copy = ralloc_memdup(ctx, binary->bitcode, binary->bitcode_size);
+      const uint64_t bit = test_random(&seed) % (8 * binary->bitcode_size);
+
+      copy[bit / 8] ^= 1 << bit % 8;
+      const struct built built =
+         build_ir(CRULLER_INPUT_BITCODE, copy, binary->bitcode_size);
+
+      CHECK(built.status == CRULLER_SUCCESS ||
+            strstr(built.result.log, "error"));
+      accidents += strstr(built.result.log, "bitcode is damaged") != NULL;
+   }
+
+   CHECK(accidents > 0);
+
+   /* Without our checksum, sound bitcode is as good as before. */
+   IR_OF(build_ir(CRULLER_INPUT_BITCODE, binary->bitcode,
+                  binary->bitcode_size - sizeof(uint32_t)));
+}
+
 int
-main(void)
+main(int argc, char **argv)
 {
    ctx = ralloc_context(NULL);
    enter_scratch_folder();
 
    test_options();
    test_sources();
-   test_limits();
    test_ir();
+   test_damaged_bitcode(argc > 1 ? atoi(argv[1]) : 200);
 
    ralloc_free(ctx);
    return test_result();

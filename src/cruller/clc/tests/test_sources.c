@@ -90,6 +90,17 @@ test_includes(void)
                   "store i32 30,");
 }
 
+/* An argument is expanded once, and not at all beside # or ##. */
+static void
+test_macro_arguments(void)
+{
+   CHECK_STORES(
+      "#define F(a, b, c, d, ...) sizeof(#c) * 0 + x##d + b * 10 + a + b * 100 __VA_ARGS__\n" KERNEL(
+         "int x__COUNTER__ = 5000;"
+         "*out = F(__COUNTER__, __COUNTER__, __COUNTER__, __COUNTER__) + __COUNTER__ * 10;"),
+      "", 5021);
+}
+
 static void
 test_helpers(void)
 {
@@ -361,6 +372,7 @@ main(void)
    test_text_variants();
    test_options();
    test_includes();
+   test_macro_arguments();
    test_helpers();
    test_without_doubles();
    test_linking();
