@@ -26,6 +26,7 @@
 #include <unistd.h>
 
 #include <llvm/Support/ErrorHandling.h>
+#include <llvm/Support/raw_ostream.h>
 
 #include "util/ralloc.h"
 
@@ -182,7 +183,11 @@ clc_survives_reading(clc_job *job, void (*work)(void *), void *data,
       isolate_child();
 
       job->result->log[0] = '\0';
-      outcome->finished = clc_run_guarded(job, work, data);
+
+      /* The reader prints what is wrong with debug information, and goes on. */
+      const uint64_t printed = llvm::errs().tell();
+      outcome->finished =
+         clc_run_guarded(job, work, data) && llvm::errs().tell() == printed;
       snprintf(outcome->log, sizeof(outcome->log), "%s", job->result->log);
       _exit(0);
    }
