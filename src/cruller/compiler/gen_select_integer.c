@@ -50,7 +50,8 @@ multiply_wide(struct gen_select *s, struct gen_ref x, struct gen_ref y)
  * quarter of the mask, so there every piece runs unmasked.
  */
 static struct gen_ref
-multiply_high(struct gen_select *s, struct gen_ref x, struct gen_ref y)
+multiply_high(struct gen_select *s, const nir_def *def, struct gen_ref x,
+              struct gen_ref y)
 {
    if (gen_uses_int64(s->isa))
       return gen_part(multiply_wide(s, x, y), x.type, 1);
@@ -73,6 +74,10 @@ multiply_high(struct gen_select *s, struct gen_ref x, struct gen_ref y)
                  s->isa->verx10 >= 80 ? gen_retype(ys, ISA_TYPE_UW) : ys);
       gen_instr2(b, ISA_OP_MACH, gen_from_lane(result, first), xs, ys);
    }
+
+   /* No phi keeps an invariant for the lanes that have left its loop. */
+   if (s->isa->verx10 == 70 && def->divergent && def->loop_invariant)
+      return gen_alu1(s->b, ISA_OP_MOV, x.type, result);
 
    return result;
 }
@@ -131,7 +136,7 @@ gen_select_integer(struct gen_select *s, nir_alu_instr *alu)
 
    case nir_op_imul_high:
    case nir_op_umul_high:
-      return multiply_high(s, x, y);
+      return multiply_high(s, &alu->def, x, y);
 
    case nir_op_iadd_sat:
    case nir_op_uadd_sat:
