@@ -62,6 +62,9 @@ struct coalesce {
    struct node *nodes;
    struct segment *blocks;
 
+   /* For the first block of a divergent loop, its last. */
+   const struct gen_block **latches;
+
    /* For each block, the last value found to be live at its end, plus one. */
    uint32_t *live_out;
    struct util_dynarray worklist;
@@ -238,6 +241,28 @@ mark_live_out(struct coalesce *c, unsigned value, const struct gen_block *block)
       util_dynarray_append(&c->worklist, const struct gen_block *, block);
 }
 
+/* A divergent loop repeats from its end, even if no lane goes that way: those
+ * that have continued wait there while the others run to a last break.
+ */
+static void
+find_latches(struct coalesce *c)
+{
+   struct util_dynarray ends;
+
+   util_dynarray_init(&ends, c->mem_ctx);
+
+   for (unsigned i = c->shader->num_blocks - 1; i-- > 0;) {
+      const struct gen_block *block = &c->shader->blocks[i];
+      const struct gen_instr *marker =
+         list_last_entry(&block->instrs, struct gen_instr, link);
+
+      if (marker->op == GEN_OP_END_LOOP && marker->construct->divergent)
+         util_dynarray_append(&ends, const struct gen_block *, block);
+      else if (marker->op == GEN_OP_LOOP && marker->construct->divergent)
+         c->latches[i + 1] = util_dynarray_pop(&ends, const struct gen_block *);
+   }
+}
+
 /* Walks back from each block that uses a value to the one that defines it. */
 static void
 add_global_segments(struct coalesce *c, unsigned value)
@@ -267,6 +292,8 @@ add_global_segments(struct coalesce *c, unsigned value)
 
       if (node->crosses_lanes && block->index && block[-1].falls_through)
          mark_live_out(c, value, block - 1);
+      if (node->crosses_lanes && c->latches[block->index])
+         mark_live_out(c, value, c->latches[block->index]);
    }
 }
 
@@ -482,6 +509,8 @@ gen_coalesce(struct gen_shader *shader)
       .mem_ctx = mem_ctx,
       .nodes = rzalloc_array(mem_ctx, struct node, num_values),
       .blocks = ralloc_array(mem_ctx, struct segment, shader->num_blocks),
+      .latches =
+         rzalloc_array(mem_ctx, const struct gen_block *, shader->num_blocks),
       .live_out = rzalloc_array(mem_ctx, uint32_t, shader->num_blocks),
    };
    struct util_dynarray heirs;
@@ -489,6 +518,7 @@ gen_coalesce(struct gen_shader *shader)
    util_dynarray_init(&c.worklist, mem_ctx);
    util_dynarray_init(&heirs, mem_ctx);
    number_instrs(&c);
+   find_latches(&c);
    find_heirs(&c, &heirs);
 
    gen_foreach_block(shader, block)

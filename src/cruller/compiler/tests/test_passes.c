@@ -191,6 +191,17 @@ test_coalesce(void)
                         "else;mov (16|M0) %3<4>:d %0<0>:d;end_if;"),
             1);
 
+   /* Lanes that have continued need it after those that leave have run on. */
+   CHECK_EQ(copies_left("(W) mov (1|M0) %0<0>:d r1<0>:d;loop;"
+                        "mov (16|M0) %3<4>:d %0<0>:d;"
+                        "(f0) if;continue;else;end_if;"
+                        "(W) copy (1|M0) %100<0>:ud %0<0>:ud;(W) loop;"
+                        "(W) copy (1|M0) %1<0>:ud %100<0>:ud;"
+                        "(W) add (1|M0) %2<0>:d %1<0>:d 0x1:d;(W) " LEAVE
+                        "(W) copy (1|M0) %100<0>:ud %2<0>:ud;end_loop;"
+                        "break;end_loop;"),
+            1);
+
    /* What lies between a phi and its next value needs no place of its own. */
    struct gen_shader *shader =
       ir_parse(90, false,
