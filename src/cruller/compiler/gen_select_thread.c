@@ -118,6 +118,7 @@ read_pushed(struct gen_select *s, struct gen_ref index, unsigned first,
 {
    const unsigned lanes = MIN2(s->b.exec_size, s->isa->address_subregs);
    const struct gen_ref result = gen_temp(s->b, ISA_TYPE_UD);
+   const struct gen_ref a0 = gen_arf(ISA_ARF_ADDRESS, ISA_TYPE_UW, 0, 2);
    const struct gen_ref pushed = {
       .file = GEN_FILE_INDIRECT,
       .offset = first,
@@ -127,7 +128,12 @@ read_pushed(struct gen_select *s, struct gen_ref index, unsigned first,
    for (unsigned lane = 0; lane < s->b.exec_size; lane += lanes) {
       const struct gen_builder b = gen_lanes(s->b, lane, lanes);
 
-      gen_instr2(b, ISA_OP_ADD, gen_arf(ISA_ARF_ADDRESS, ISA_TYPE_UW, 0, 2),
+      /* Gen11 wants an address within the registers even of an inactive lane.
+       */
+      if (s->isa->verx10 >= 110 && !b.no_mask)
+         gen_mov(gen_unmasked(b, lanes), a0, gen_imm(ISA_TYPE_UW, first));
+
+      gen_instr2(b, ISA_OP_ADD, a0,
                  gen_from_lane(gen_retype(index, ISA_TYPE_UW), lane),
                  gen_imm(ISA_TYPE_UW, first));
       gen_mov(b, gen_from_lane(result, lane), pushed);
