@@ -18,6 +18,9 @@
 
 #define OWORD 16
 
+/* A thread's private memory is counted in these, to fit a 16-bit factor. */
+#define STRIDE_UNIT 64
+
 /* A write's header is in the staging register already, and a read's is r0. */
 static void
 move_to_private(struct gen_shader *shader, struct gen_instr *send,
@@ -36,9 +39,9 @@ move_to_private(struct gen_shader *shader, struct gen_instr *send,
    gen_thread_id(b, address);
    gen_instr2(
       b, ISA_OP_MUL, address, address,
-      gen_imm(ISA_TYPE_UW, shader->kernel->code.private_size / GEN_REG));
+      gen_imm(ISA_TYPE_UW, shader->kernel->code.private_size / STRIDE_UNIT));
    gen_instr2(b, ISA_OP_SHL, address, address,
-              gen_ud(util_logbase2(GEN_REG / OWORD)));
+              gen_ud(util_logbase2(STRIDE_UNIT / OWORD)));
    gen_instr2(b, ISA_OP_ADD, address, address, gen_ud(offset / OWORD));
 
    send->src[0] = header;
@@ -72,7 +75,7 @@ gen_fit_scratch(struct gen_shader *shader, void *mem_ctx)
    const unsigned binding =
       gen_binding(shader->kernel, CRULLER_BINDING_PRIVATE, mem_ctx);
 
-   code->private_size += code->scratch_size;
+   code->private_size = align(start + code->scratch_size, STRIDE_UNIT);
    code->scratch_size = 0;
 
    if (shader->private_stride)
