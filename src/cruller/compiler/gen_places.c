@@ -307,8 +307,9 @@ gen_places_put(struct gen_places *p, unsigned value, unsigned unit)
    gen_places_set_owner(p, unit, bytes / GEN_UNIT, value);
 }
 
-void
-gen_places_save(struct gen_places *p, unsigned value)
+/* Sees that scratch holds a value that is in the registers. */
+static void
+save(struct gen_places *p, unsigned value)
 {
    struct gen_place *place = &p->values[value];
    const unsigned bytes = gen_value(p->shader, value)->bytes;
@@ -335,7 +336,7 @@ gen_places_spill(struct gen_places *p, unsigned value)
 {
    struct gen_place *place = &p->values[value];
 
-   gen_places_save(p, value);
+   save(p, value);
    gen_places_set_owner(p, place->unit, gen_value_units(p, value),
                         GEN_OWNER_FREE);
    place->unit = 0;

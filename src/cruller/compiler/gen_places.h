@@ -14,7 +14,6 @@
 #pragma once
 
 #include "gen_builder.h"
-#include "util/bitset.h"
 
 /* The registers are handed out in dwords. */
 #define GEN_UNIT       4
@@ -106,9 +105,6 @@ void gen_places_clear(struct gen_places *p, unsigned unit, unsigned units);
 
 /* Puts a value in a free place, bringing its contents if it has any yet. */
 void gen_places_put(struct gen_places *p, unsigned value, unsigned unit);
-
-/* Sees that scratch holds a value that is in the registers. */
-void gen_places_save(struct gen_places *p, unsigned value);
 
 /* Leaves a value in scratch alone. */
 void gen_places_spill(struct gen_places *p, unsigned value);
