@@ -254,6 +254,24 @@ class OneGpu(unittest.TestCase):
         )
         self.assertEqual(run(built(il), [0] * 4), [3, 6, 24, 0])
 
+    def test_entry_point_that_passes_on_its_struct(self) -> None:
+        """The function that it calls takes a pointer, so it is no mere wrapper."""
+        value = (ctypes.c_int32 * 2)(5, 6)
+        self.assertEqual(run(built(module("entry_point")), [0], value), [6])
+
+    def test_unsigned_reduction_of_a_vector(self) -> None:
+        il = module(
+            "specialisation",
+            **{
+                "Int64": "Int64\nOpCapability Groups",
+                "%count = ": "%scope = OpConstant %int 3\n%count = ",
+                "OpStore %out %result": """%own = OpLoad %int4 %out
+                    %least = OpGroupUMin %int4 %scope ExclusiveScan %own
+                    OpStore %out %least""",
+            },
+        )
+        self.assertEqual(run(built(il), [1, 2, 3, 4]), [-1] * 4)
+
     def test_pipes(self) -> None:
         source = b"""
             kernel void test(global int *out, write_only pipe int to,
@@ -337,17 +355,29 @@ class OneGpu(unittest.TestCase):
             self.assert_error(INVALID_VALUE, functools.partial(from_il, data))
 
     def test_logs_name_the_cause(self) -> None:
+        nest = "%t0 = OpTypeArray %int %one\n" + "".join(
+            f"%t{i + 1} = OpTypeArray %t{i} %one\n" for i in range(1024)
+        )
         for changes, log in (
             ({"Physical64": "Physical32"}, "Physical64"),
             ({"Int64": "Int64\nOpCapability DeviceEnqueue"}, "DeviceEnqueue"),
             ({"OpReturn": ""}, "not valid"),
             ({"IMul": "FMul"}, "OpSpecConstantOp"),
             ({"%long 64": "%long 4294967296"}, "2^31 members"),
+            ({"%unused = ": f"{nest}%unused = "}, "nested more than 1024"),
             ({"%null %one": "%null %initial"}, "OpPtrAccessChain"),
         ):
             il = module("specialisation", **changes)
             work = functools.partial(built, il)
             self.assert_error(opencl.BUILD_PROGRAM_FAILURE, work, log)
+
+    def test_operands_on_which_the_validator_would_crash(self) -> None:
+        imports = '%std = OpExtInstImport "OpenCL.std"\nOpMemoryModel'
+        for operands in ("%entry %half %out", "%out %half %out", "%int %half %out"):
+            store = f"%no = OpExtInst %void %std vstore_half {operands}\nOpReturn"
+            il = module("specialisation", OpMemoryModel=imports, OpReturn=store)
+            work = functools.partial(built, il)
+            self.assert_error(opencl.BUILD_PROGRAM_FAILURE, work, "wrong operand")
 
     def test_damaged_modules_are_refused_in_silence(self) -> None:
         generator = random.Random(1)

@@ -16,6 +16,9 @@
 /* Of any type. More would overflow sizes, and fit no memory. */
 #define MAX_TYPE_MEMBERS (1ull << 31)
 
+/* Types are walked by recursion, and a name grows with each level. */
+#define MAX_TYPE_DEPTH 1024
+
 static const struct {
    SpvCapability capability;
 
@@ -131,6 +134,21 @@ count_members(struct spirv_reader *r, const struct spirv_instruction *type)
    if (count > MAX_TYPE_MEMBERS)
       spirv_fail(r, "the type %%%u has more than 2^31 members", type->result);
    r->ids[type->result].num_members = count;
+}
+
+static void
+check_depth(struct spirv_reader *r, const struct spirv_instruction *type)
+{
+   unsigned depth = 0;
+
+   for (unsigned i = 0; i < type->num_ids; i++)
+      depth = MAX2(depth, r->ids[type->words[type->id_words[i]]].depth);
+
+   if (depth == MAX_TYPE_DEPTH) {
+      spirv_fail(r, "the type %%%u is nested more than %u deep", type->result,
+                 MAX_TYPE_DEPTH);
+   }
+   r->ids[type->result].depth = depth + 1;
 }
 
 static bool
@@ -292,6 +310,9 @@ check_declaration(struct spirv_reader *r,
    case SpvOpTypeArray:
    case SpvOpTypeStruct:
       count_members(r, instruction);
+      FALLTHROUGH;
+   case SpvOpTypePointer:
+      check_depth(r, instruction);
       break;
    default:
       break;

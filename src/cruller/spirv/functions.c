@@ -124,6 +124,13 @@ spirv_function(struct spirv_reader *r, uint32_t id)
    return function->value;
 }
 
+static bool
+is_by_value(struct spirv_reader *r, const struct spirv_instruction *parameter)
+{
+   return spirv_has_attribute(r, parameter->result,
+                              SpvFunctionParameterAttributeByVal);
+}
+
 /* An entry point may not be called, so compilers make it a wrapper around the
  * kernel. Looking through that saves a copy of each struct that is passed by
  * value.
@@ -150,7 +157,11 @@ kernel_body(struct spirv_reader *r, const struct spirv_instruction *entry_point)
       return wrapper;
 
    for (unsigned i = 4; i < call->num_words; i++) {
-      if (call->words[i] != wrapper[i - 3].result)
+      const struct spirv_instruction *parameter = &wrapper[i - 3];
+
+      if (call->words[i] != parameter->result ||
+          is_by_value(r, parameter) !=
+             is_by_value(r, &callee->definition[i - 3]))
          return wrapper;
    }
    return callee->definition;

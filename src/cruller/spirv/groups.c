@@ -194,6 +194,7 @@ media_block(struct spirv_reader *r, const struct spirv_operation *op,
 {
    struct spirv_argument args[5];
 
+   spirv_expect(r, op->instruction, op->num_args <= ARRAY_SIZE(args));
    for (unsigned i = 0; i < op->num_args; i++) {
       const unsigned from = (i + 1) % op->num_args;
 

@@ -22,6 +22,7 @@ libcruller_spirv = static_library(
     'read.c',
     'repair.c',
     'rewrite.c',
+    'screen.c',
     'synchronization.c',
     'types.c',
     'work_items.c',

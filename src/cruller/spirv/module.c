@@ -132,6 +132,10 @@ annotate(struct spirv_reader *r)
 static const char *
 validate(struct spirv_reader *r, spv_context context)
 {
+   const uint32_t unfit = spirv_screen(r, context);
+   if (unfit)
+      return ralloc_asprintf(r, "%%%u is a wrong operand for a builtin", unfit);
+
    spv_diagnostic diagnostic = NULL;
    const spv_result_t result =
       spvValidateBinary(context, r->words, r->num_words, &diagnostic);

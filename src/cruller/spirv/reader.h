@@ -67,8 +67,9 @@ struct spirv_id {
    const char *name;
    const struct spirv_decoration *decorations;
 
-   /* Of a type: the scalars and vectors in it. */
+   /* Of a type: the scalars and vectors in it, and its levels. */
    uint64_t num_members;
+   unsigned depth;
 
    /* A module's variable or constant that spirv_to_nir() is not shown. */
    bool is_withheld;
