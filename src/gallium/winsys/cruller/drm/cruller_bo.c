@@ -72,14 +72,15 @@ destroy_bo(struct cruller_bo *bo)
    if (bo->handle)
       intel_ioctl(ws->fd, DRM_IOCTL_GEM_CLOSE, &gem_close);
 
+   /* New SVM needs an address that is free for the CPU and the GPU at once. */
+   simple_mtx_lock(&ws->memory_lock);
    if (!ws->relocates && bo->address) {
-      simple_mtx_lock(&ws->memory_lock);
       util_vma_heap_free(heap_of(ws, bo->address), bo->address,
                          address_range(bo));
-      simple_mtx_unlock(&ws->memory_lock);
    }
    if (bo->map && bo->flags & CRULLER_BO_SVM)
       munmap(bo->map, address_range(bo));
+   simple_mtx_unlock(&ws->memory_lock);
    free(bo);
 }
 

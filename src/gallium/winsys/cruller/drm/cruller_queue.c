@@ -24,9 +24,12 @@
 /* Bounds the memory of a client that never waits. */
 #define MAX_JOBS_IN_FLIGHT 64
 
+#define RETRY_MICROSECONDS 1000
+
 #define NUM_TAGS (CRULLER_PAGE_SIZE / sizeof(uint64_t))
 
-/* An error other than the time running out means that the GPU is wedged and
+/* Linux may allocate a list of fences to wait, and without memory for
+ * it says nothing of the work. Any other error means that the GPU is wedged and
  * has dropped its work.
  */
 static bool
@@ -37,8 +40,14 @@ wait_for_gem_object(const struct cruller_bo *bo, uint64_t timeout)
       .timeout_ns = timeout > INT64_MAX ? -1 : (int64_t)timeout,
    };
 
-   return !intel_ioctl(bo->ws->fd, DRM_IOCTL_I915_GEM_WAIT, &wait) ||
-          errno != ETIME;
+   while (intel_ioctl(bo->ws->fd, DRM_IOCTL_I915_GEM_WAIT, &wait)) {
+      if (errno != ENOMEM)
+         return errno != ETIME;
+      if (wait.timeout_ns >= 0)
+         return false;
+      os_time_sleep(RETRY_MICROSECONDS);
+   }
+   return true;
 }
 
 static struct cruller_job *

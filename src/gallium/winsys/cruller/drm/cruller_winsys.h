@@ -120,7 +120,7 @@ struct cruller_bo *cruller_bo_from_user_memory(struct cruller_winsys *ws,
 struct cruller_bo *cruller_bo_create_svm(struct cruller_winsys *ws,
                                          uint64_t size);
 
-/* Of a dma-buf, whose descriptor stays the caller's. */
+/* Of a dma-buf, whose descriptor stays the caller's. NULL comes with errno. */
 struct cruller_bo *cruller_bo_import(struct cruller_winsys *ws, int fd);
 
 /* A new descriptor, or -1. A tiling is also told to i915, for the importers
