@@ -21,6 +21,7 @@
 #include "cruller_resource.h"
 #include "cruller_shader.h"
 #include "cruller_surface.h"
+#include "util/u_debug.h"
 #include "util/u_inlines.h"
 #include "util/u_memory.h"
 
@@ -352,16 +353,20 @@ empty_printf_buffer(struct cruller_context *context)
 }
 
 static void
-print_and_clear(const struct cruller_program *program,
-                struct pipe_resource *buffer)
+print_and_clear(struct cruller_context *context,
+                const struct cruller_program *program)
 {
-   uint8_t *map = map_printf_buffer(buffer);
+   uint8_t *map = map_printf_buffer(context->bindings.printf_buffer);
    uint32_t size;
 
    cruller_printf(stdout, program, map, PRINTF_BUFFER_BYTES);
-   fflush(stdout);
 
    memcpy(&size, map, sizeof(size));
+   if (sizeof(size) + size >= PRINTF_BUFFER_BYTES) {
+      util_debug_message(&context->base.debug, ERROR,
+                         "A kernel filled the printf buffer of %d bytes",
+                         PRINTF_BUFFER_BYTES);
+   }
    memset(map, 0, MIN2(sizeof(size) + size, PRINTF_BUFFER_BYTES));
 }
 
@@ -396,5 +401,5 @@ cruller_launch_with_bindings(struct cruller_context *context,
    free(values);
 
    if (kernel->uses_printf)
-      print_and_clear(shader->program, launch.printf_buffer);
+      print_and_clear(context, shader->program);
 }

@@ -24,7 +24,7 @@
 #include "util/ralloc.h"
 
 #define SIMD_WIDTH       16
-#define PATTERN_BYTES    128
+#define PATTERN_BYTES    CRULLER_MAX_PATTERN_BYTES
 #define MAX_INSTRUCTIONS 80
 
 struct side {

@@ -172,7 +172,8 @@ set_arguments(struct cruller_launcher *launcher)
          launcher->state.stateless_bypasses_l3 |= bypasses_l3(launcher, value);
          break;
       case CRULLER_ARG_LOCAL:
-         local_bytes = align64(local_bytes, MAX2(arg->alignment, 4));
+         local_bytes =
+            align64(local_bytes, MAX2(arg->alignment, CRULLER_LOCAL_ALIGNMENT));
          launcher->input.dwords[arg->offset / 4] = local_bytes;
          local_bytes += value->local_size;
          break;

@@ -65,6 +65,26 @@ cruller_max_group_size(struct pipe_screen *base,
    return MIN2(num_threads * kernel->code.simd_width, CRULLER_MAX_GROUP_SIZE);
 }
 
+const char *
+cruller_exceeded_limit(struct pipe_screen *base,
+                       const struct cruller_kernel *kernel)
+{
+   const struct cruller_screen *screen = cruller_screen(base);
+   const struct cruller_code *code = &kernel->code;
+
+   if (kernel->input_size > CRULLER_MAX_INPUT_BYTES)
+      return "its arguments pass the limit of 16 KiB";
+   if (kernel->num_bindings > MAX_BINDINGS)
+      return "it uses more buffers and images than a binding table holds";
+   if ((uint64_t)code->private_size * screen->num_thread_ids >
+       screen->max_resource_bytes)
+      return "its private memory, for all threads, passes the largest buffer";
+   if (code->scratch_size &&
+       !screen->commands->round_scratch_size(code->scratch_size))
+      return "it spills more than a thread's scratch space holds";
+   return NULL;
+}
+
 static bool
 grow_thread_memory(struct cruller_launcher *launcher, struct cruller_bo **bo,
                    uint32_t bytes_per_thread)
@@ -244,8 +264,7 @@ plan_launch(struct cruller_launcher *launcher)
    if (!group_size ||
        MAX3(block[0], block[1], block[2]) > CRULLER_MAX_GROUP_SIZE ||
        group_size > cruller_max_group_size(&screen->base, kernel) ||
-       kernel->input_size > CRULLER_MAX_INPUT_BYTES ||
-       kernel->num_bindings > MAX_BINDINGS)
+       cruller_exceeded_limit(&screen->base, kernel))
       return false;
 
    launcher->state = (struct cruller_pipeline_state){0};
@@ -259,12 +278,11 @@ plan_launch(struct cruller_launcher *launcher)
    launcher->state.curbe_registers = cruller_curbe_registers(
       launcher->payload, DIV_ROUND_UP(group_size, code->simd_width));
 
-   if (!code->scratch_size)
-      return true;
-
-   launcher->state.scratch_size =
-      screen->commands->round_scratch_size(code->scratch_size);
-   return launcher->state.scratch_size != 0;
+   if (code->scratch_size) {
+      launcher->state.scratch_size =
+         screen->commands->round_scratch_size(code->scratch_size);
+   }
+   return true;
 }
 
 void

@@ -14,7 +14,8 @@
  *                          where the memory cannot be shared
  *    resource_from_handle  a dma-buf, as a buffer or a 1D or 2D texture. With
  *                          no modifier its tiling is i915's, and with no stride
- *                          the least that will do
+ *                          the least that will do. If it fails for want of
+ *                          memory, it sets errno to ENOMEM
  *    PIPE_FORMAT_NV12      a 2D texture to sample. Copies reach its luma; the
  *                          chroma is pipe_resource::next, in the rows below
  *    *_map                 never copies: a resource is linear and coherent, and
@@ -42,6 +43,11 @@ extern "C" {
 #define CRULLER_MAX_SAMPLED_IMAGES 128
 #define CRULLER_MAX_STORAGE_IMAGES 64
 #define CRULLER_MAX_SAMPLERS       16
+
+#define CRULLER_MAX_PATTERN_BYTES 128
+
+/* A local argument starts on a multiple of this, or of its own alignment. */
+#define CRULLER_LOCAL_ALIGNMENT 4
 
 /* A linear image's address, and its row pitch, are multiples of this. */
 #define CRULLER_IMAGE_ALIGNMENT 64
@@ -95,6 +101,10 @@ struct cruller_compute_program {
 /* The largest group that a kernel can be launched with. */
 unsigned cruller_max_group_size(struct pipe_screen *screen,
                                 const struct cruller_kernel *kernel);
+
+/* Names what keeps this GPU from running a kernel at all; or gives NULL. */
+const char *cruller_exceeded_limit(struct pipe_screen *screen,
+                                   const struct cruller_kernel *kernel);
 
 struct cruller_image_view {
    /* A texture, whole; or a buffer, seen as a 1D buffer image or a 2D image. */
@@ -186,7 +196,7 @@ void cruller_copy_rect(struct pipe_context *context,
                        const struct cruller_rect *source,
                        const uint32_t size[3]);
 
-/* The pattern's size is a power of two, 128 at most, and divides size[0]. */
+/* The pattern's size is a power of two, and divides size[0]. */
 void cruller_fill_rect(struct pipe_context *context,
                        const struct cruller_rect *destination,
                        const uint32_t size[3], const void *pattern,
@@ -199,7 +209,8 @@ void cruller_wait_for_writers(struct pipe_context *context,
                               struct pipe_resource *resource);
 
 /* Once fence_finish() has returned true: zero if all of the context's work up
- * to the fence was done, else ENOMEM, or EIO for a hang or a reset.
+ * to the fence was done. Else ENOMEM, EIO for a hang or a reset, or EINVAL for
+ * a launch that the hardware cannot run.
  */
 int cruller_fence_error(struct pipe_fence_handle *fence);
 

@@ -207,8 +207,10 @@ cruller_shader_compile(struct cruller_screen *screen,
       add_recent(screen, shader);
    }
 
-   *log = strdup(result.binary && !shader ? "error: out of GPU memory\n"
-                                          : result.log);
+   const char *text =
+      result.binary && !shader ? "error: out of GPU memory\n" : result.log;
+
+   *log = text ? strdup(text) : NULL;
    ralloc_free(mem_ctx);
    return shader;
 }
@@ -287,11 +289,20 @@ check_compute_program(struct pipe_screen *screen,
 {
    struct cruller_shader *shader =
       compile_bitcode(cruller_screen(screen), state->prog, log);
-   const bool is_valid = shader && shader->program->num_kernels == num_kernels;
+   bool is_valid = shader && shader->program->num_kernels == num_kernels;
 
    for (unsigned i = 0; is_valid && i < num_kernels; i++) {
       const struct cruller_kernel *kernel = &shader->program->kernels[i];
       const struct cruller_code *code = &kernel->code;
+      const char *limit = cruller_exceeded_limit(screen, kernel);
+
+      if (limit) {
+         free(*log);
+         if (asprintf(log, "error: kernel '%s' cannot run: %s\n", kernel->name,
+                      limit) < 0)
+            *log = NULL;
+         is_valid = false;
+      }
 
       infos[i] = (struct pipe_compute_kernel_info){
          .static_shared_mem = kernel->static_local_size,

@@ -83,8 +83,12 @@ static cl_int
 begin(cl_program program, const char *options, struct ccl_build **build_out)
 {
    struct ccl_build *build = create_build(program->context);
-   if (!build)
+   if (build)
+      build->options = ralloc_strdup(build, options ? options : "");
+   if (!build || !build->options) {
+      ccl_drop(build);
       return CL_OUT_OF_HOST_MEMORY;
+   }
 
    simple_mtx_lock(&program->lock);
    bool busy = program->building || program->num_kernels;
@@ -95,7 +99,6 @@ begin(cl_program program, const char *options, struct ccl_build **build_out)
    }
    simple_mtx_unlock(&program->lock);
 
-   build->options = ralloc_strdup(build, options);
    ccl_drop(busy ? build : previous);
    *build_out = build;
    return busy ? CL_INVALID_OPERATION : CL_SUCCESS;

@@ -5,6 +5,8 @@
 
 /* Contexts: their properties, their callbacks and their lifetime. */
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "pipe/p_context.h"
@@ -202,8 +204,16 @@ clSetContextDestructorCallback(cl_context context,
 }
 
 void
-ccl_context_report(cl_context context, const char *message)
+ccl_context_report(cl_context context, const char *format, ...)
 {
-   if (context->notify)
-      context->notify(message, NULL, 0, context->notify_data);
+   char message[512];
+   va_list args;
+
+   if (!context->notify)
+      return;
+
+   va_start(args, format);
+   vsnprintf(message, sizeof(message), format, args);
+   va_end(args);
+   context->notify(message, NULL, 0, context->notify_data);
 }

@@ -97,4 +97,5 @@ cl_context_properties ccl_context_property(cl_context context,
                                            cl_context_properties name);
 
 /* Tells the context's callback what an error code cannot. */
-void ccl_context_report(cl_context context, const char *message);
+void ccl_context_report(cl_context context, const char *format, ...)
+   PRINTFLIKE(2, 3);

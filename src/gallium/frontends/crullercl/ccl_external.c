@@ -10,6 +10,7 @@
  * acquire only has to wait, and a release only has to submit.
  */
 
+#include <errno.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,7 +72,7 @@ ccl_check_properties(cl_context context, const cl_mem_properties *properties,
    return !error && (flags & CCL_MEM_POINTER_FLAGS) ? CL_INVALID_VALUE : error;
 }
 
-bool
+cl_int
 ccl_import_handle(cl_mem memory, struct winsys_handle *handle)
 {
    struct pipe_screen *screen = memory->context->device->screen;
@@ -80,10 +81,11 @@ ccl_import_handle(cl_mem memory, struct winsys_handle *handle)
                                             ? ccl_buffer_template(memory->size)
                                             : ccl_image_template(memory);
 
+   errno = 0;
    memory->resource =
       screen->resource_from_handle(screen, &template, handle, 0);
    if (!memory->resource)
-      return false;
+      return errno == ENOMEM ? CL_OUT_OF_RESOURCES : CL_INVALID_VALUE;
 
    if (!is_buffer) {
       const struct cruller_rect rect =
@@ -92,7 +94,7 @@ ccl_import_handle(cl_mem memory, struct winsys_handle *handle)
       memory->storage.row_pitch = memory->image.row_pitch = rect.row_pitch;
       memory->storage.slice_pitch = memory->size = rect.slice_pitch;
    }
-   return true;
+   return CL_SUCCESS;
 }
 
 static bool
@@ -136,15 +138,17 @@ ccl_import_dma_buf(cl_mem memory, const cl_mem_properties *properties,
       .stride = row_pitch,
       .modifier = DRM_FORMAT_MOD_INVALID,
    };
-   if (!ccl_import_handle(memory, &handle)) {
+   error = ccl_import_handle(memory, &handle);
+   if (error == CL_INVALID_VALUE) {
       return !is_dma_buf(memory->context, &handle) ? CL_INVALID_PROPERTY
              : ccl_is_buffer(memory)               ? CL_INVALID_BUFFER_SIZE
                                                    : CL_INVALID_IMAGE_SIZE;
    }
 
    /* The descriptor has become ours. */
-   close(parsed.fd);
-   return CL_SUCCESS;
+   if (!error)
+      close(parsed.fd);
+   return error;
 }
 
 cl_int

@@ -110,7 +110,7 @@ static void
 fail_run(struct run *run, const char *message)
 {
    if (!run->error)
-      ccl_context_report(run->family->context, message);
+      ccl_context_report(run->family->context, "%s", message);
    run->error = CL_OUT_OF_RESOURCES;
 }
 

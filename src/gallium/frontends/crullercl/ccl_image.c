@@ -167,7 +167,7 @@ place_alone(cl_mem image, struct ccl_rows rows)
 
    if (image->type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
       return CL_INVALID_IMAGE_DESCRIPTOR;
-   if (size[0] * size[1] * size[2] > max_allocation)
+   if (!ccl_size_is_allowed(image->context, size[0] * size[1] * size[2]))
       return CL_MEM_OBJECT_ALLOCATION_FAILURE;
 
    if (image->flags & CL_MEM_USE_HOST_PTR)

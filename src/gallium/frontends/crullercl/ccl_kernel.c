@@ -315,7 +315,7 @@ ccl_kernel_local_size(cl_kernel kernel)
    for (unsigned i = 0; i < kernel->info->num_args; i++) {
       const struct cruller_arg *arg = &kernel->info->args[i];
       if (arg->kind == CRULLER_ARG_LOCAL && kernel->arguments[i].is_set) {
-         size = align64(size, MAX2(arg->alignment, 1)) +
+         size = align64(size, MAX2(arg->alignment, CRULLER_LOCAL_ALIGNMENT)) +
                 MIN2(kernel->arguments[i].local_size, UINT32_MAX);
       }
    }

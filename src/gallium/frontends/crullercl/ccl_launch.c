@@ -296,6 +296,12 @@ finish_launch(struct ccl_command *command)
    if (launch->printf_buffer) {
       cruller_printf(stdout, launch->build->binary->program, launch->printed,
                      launch->printf_buffer->width0);
+      if (launch->printed[0] >= CCL_PRINTF_BUFFER_SIZE) {
+         ccl_context_report(launch->build->context,
+                            "A kernel's further output is lost: "
+                            "CL_DEVICE_PRINTF_BUFFER_SIZE is %d",
+                            CCL_PRINTF_BUFFER_SIZE);
+      }
    }
 }
 
@@ -344,9 +350,17 @@ prepare_launch(struct launch *launch, cl_kernel kernel)
    if (!launch->build)
       return CL_OUT_OF_RESOURCES;
 
-   if (kernel->info->enqueues) {
-      const struct cruller_program *program = launch->build->binary->program;
+   /* The driver would lose the queue over it. */
+   const struct cruller_program *program = launch->build->binary->program;
+   const char *limit = cruller_exceeded_limit(context->device->screen,
+                                              &program->kernels[kernel->index]);
+   if (limit) {
+      ccl_context_report(context, "The kernel %.256s cannot run: %s",
+                         kernel->info->name, limit);
+      return CL_OUT_OF_RESOURCES;
+   }
 
+   if (kernel->info->enqueues) {
       launch->command.goes_on_in_finish = true;
       launch->command.extra_weight = BUFFER_WEIGHT;
       launch->family.context = context;

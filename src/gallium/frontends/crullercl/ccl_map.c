@@ -184,6 +184,9 @@ clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *pointer,
       return CL_INVALID_VALUE;
 
    error = enqueue_update(&enqueue, memory, &mapping, mapping.writes);
-   ccl_drop(mapping.place.memory);
+
+   /* After a failure the region is still mapped, and its bytes are kept. */
+   if (!error || !add_mapping(memory, &mapping))
+      ccl_drop(mapping.place.memory);
    return error;
 }

@@ -7,6 +7,7 @@
 
 #include "ccl_memory.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,6 +87,20 @@ ccl_host_may(cl_mem memory, unsigned access)
    if (access & CRULLER_ACCESS_WRITE)
       forbidding |= CL_MEM_HOST_READ_ONLY;
    return !(memory->flags & forbidding);
+}
+
+bool
+ccl_size_is_allowed(cl_context context, uint64_t size)
+{
+   const uint64_t limit = context->device->max_allocation;
+
+   if (size > limit) {
+      ccl_context_report(context,
+                         "%" PRIu64 " bytes do not fit in one object: "
+                         "CL_DEVICE_MAX_MEM_ALLOC_SIZE is %" PRIu64,
+                         size, limit);
+   }
+   return size <= limit;
 }
 
 static void
@@ -225,7 +240,7 @@ clCreateBufferWithProperties(cl_context context,
       return ccl_fail(error, error_out);
    if (!ccl_memory_flags_valid(flags))
       return ccl_fail(CL_INVALID_VALUE, error_out);
-   if (size == 0 || size > context->device->max_allocation)
+   if (size == 0 || !ccl_size_is_allowed(context, size))
       return ccl_fail(CL_INVALID_BUFFER_SIZE, error_out);
    if (ccl_check_host_pointer(flags, pointer))
       return ccl_fail(CL_INVALID_HOST_PTR, error_out);

@@ -152,6 +152,10 @@ bool ccl_inherit_flags(cl_mem parent, cl_mem_flags *flags);
 /* The access is of enum cruller_access. */
 bool ccl_host_may(cl_mem memory, unsigned access);
 
+/* Whether one object may be so large. If not, the context's callback is told.
+ */
+bool ccl_size_is_allowed(cl_context context, uint64_t size);
+
 /* With no storage yet: one of the next three gives it. */
 cl_mem ccl_memory_create(cl_context context, cl_mem_object_type type,
                          cl_mem_flags flags, size_t size);

@@ -25,7 +25,7 @@ clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint packet_size,
 
    const uint64_t size =
       CRULLER_PIPE_HEADER_BYTES + (uint64_t)packet_size * max_packets;
-   if (size > context->device->max_allocation ||
+   if (!ccl_size_is_allowed(context, size) ||
        max_packets > CRULLER_MAX_PIPE_PACKETS)
       return ccl_fail(CL_MEM_OBJECT_ALLOCATION_FAILURE, error_out);
 

@@ -276,10 +276,10 @@ wait_for_gpu(cl_event event)
    read_time(event, event->end_query, CCL_TIME_END);
 
    if (error && !event->queue->error) {
-      ccl_context_report(event->context,
-                         error == ENOMEM
-                            ? "The GPU ran out of memory; the queue is lost"
-                            : "The GPU hung or was reset; the queue is lost");
+      ccl_context_report(event->context, "The GPU %s; the queue is lost",
+                         error == ENOMEM   ? "ran out of memory"
+                         : error == EINVAL ? "cannot run a launch"
+                                           : "hung or was reset");
    }
    return error == ENOMEM ? CL_MEM_OBJECT_ALLOCATION_FAILURE
           : error         ? CL_OUT_OF_RESOURCES

@@ -64,7 +64,9 @@ cl_int ccl_check_properties(cl_context context,
  */
 cl_int ccl_import_dma_buf(cl_mem memory, const cl_mem_properties *properties,
                           size_t row_pitch);
-bool ccl_import_handle(cl_mem memory, struct winsys_handle *handle);
+
+/* CL_INVALID_VALUE if the handle or its layout will not do. */
+cl_int ccl_import_handle(cl_mem memory, struct winsys_handle *handle);
 
 /* Makes a buffer, which the caller drops, with room for rows of this size. */
 cl_int ccl_place_staging(cl_context context, const size_t size[3],

@@ -19,8 +19,6 @@
 /* Allocations are whole pages. */
 #define MAX_ALIGNMENT 4096
 
-#define MAX_PATTERN_SIZE 128
-
 typedef void(CL_CALLBACK *free_function)(cl_command_queue, cl_uint, void **,
                                          void *);
 
@@ -121,7 +119,7 @@ clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size,
          (fine_grained ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER
                        : CL_DEVICE_SVM_COARSE_GRAIN_BUFFER)) ||
        (access & ~CCL_MEM_KERNEL_FLAGS) || !ccl_memory_flags_valid(access) ||
-       size == 0 || size > device->max_allocation ||
+       size == 0 || !ccl_size_is_allowed(context, size) ||
        !util_is_power_of_two_or_zero(alignment) || alignment > MAX_ALIGNMENT)
       return NULL;
 
@@ -300,7 +298,7 @@ clEnqueueSVMMemFill(cl_command_queue queue, void *destination,
    struct ccl_place to;
    if (!find_place(&enqueue, destination, size, &to) || !to.memory ||
        !pattern || !util_is_power_of_two_nonzero64(pattern_size) ||
-       pattern_size > MAX_PATTERN_SIZE ||
+       pattern_size > CRULLER_MAX_PATTERN_BYTES ||
        ((uintptr_t)destination | size) % pattern_size)
       error = CL_INVALID_VALUE;
    else if (!size)

@@ -13,8 +13,6 @@
 
 #include "ccl_sharing.h"
 
-#define MAX_PATTERN_SIZE 128
-
 struct transfer {
    struct ccl_command command;
    struct ccl_place to, from;
@@ -403,7 +401,8 @@ clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pattern,
 
    struct ccl_place to;
    if (!pattern || !util_is_power_of_two_nonzero64(pattern_size) ||
-       pattern_size > MAX_PATTERN_SIZE || (offset | size) % pattern_size ||
+       pattern_size > CRULLER_MAX_PATTERN_BYTES ||
+       (offset | size) % pattern_size ||
        !place_range((struct side){.buffer = buffer}, offset, size, &to))
       return CL_INVALID_VALUE;
 

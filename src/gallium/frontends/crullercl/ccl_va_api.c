@@ -143,17 +143,18 @@ import_plane(cl_context context, cl_mem_flags flags,
       .offset = surface->layers[plane].offset[0],
       .modifier = surface->objects[object].drm_format_modifier,
    };
-   if (!ccl_import_handle(image, &handle)) {
+   image->import = calloc(1, sizeof(*image->import));
+
+   cl_int error =
+      image->import ? ccl_import_handle(image, &handle) : CL_OUT_OF_HOST_MEMORY;
+   if (error == CL_INVALID_VALUE) {
       ccl_context_report(context, "The GPU cannot use the layout in which "
                                   "VA-API exported the surface");
-      ccl_drop(image);
-      return ccl_fail(CL_INVALID_VA_API_MEDIA_SURFACE_INTEL, error_out);
+      error = CL_INVALID_VA_API_MEDIA_SURFACE_INTEL;
    }
-
-   image->import = calloc(1, sizeof(*image->import));
-   if (!image->import) {
+   if (error) {
       ccl_drop(image);
-      return ccl_fail(CL_OUT_OF_HOST_MEMORY, error_out);
+      return ccl_fail(error, error_out);
    }
    return image;
 }
@@ -210,10 +211,9 @@ ccl_get_surface_info(cl_mem memory, cl_uint name, struct ccl_query query)
                           memory->import->surface_pointer);
 }
 
-/* Checks the objects, and then marks them all as acquired or as released. */
 static cl_int
-hand_over(const struct ccl_enqueue *enqueue, cl_uint count,
-          const cl_mem *objects, bool acquires)
+check_surfaces(const struct ccl_enqueue *enqueue, cl_uint count,
+               const cl_mem *objects, bool acquires)
 {
    cl_int error = ccl_check_enqueue(enqueue);
    if (error)
@@ -233,10 +233,21 @@ hand_over(const struct ccl_enqueue *enqueue, cl_uint count,
                          : CL_VA_API_MEDIA_SURFACE_NOT_ACQUIRED_INTEL;
       }
    }
+   return CL_SUCCESS;
+}
 
+/* A call that fails leaves the surfaces with whoever had them. */
+static cl_int
+hand_over(const struct ccl_enqueue *enqueue, cl_uint count,
+          const cl_mem *objects, bool acquires)
+{
    for (unsigned i = 0; i < count; i++)
       p_atomic_set(&objects[i]->import->acquired, acquires);
-   return CL_SUCCESS;
+
+   cl_int error = ccl_enqueue(enqueue, NULL);
+   for (unsigned i = 0; error && i < count; i++)
+      p_atomic_set(&objects[i]->import->acquired, !acquires);
+   return error;
 }
 
 static bool
@@ -257,7 +268,7 @@ clEnqueueAcquireVA_APIMediaSurfacesINTEL(cl_command_queue queue, cl_uint count,
       queue, CL_COMMAND_ACQUIRE_VA_API_MEDIA_SURFACES_INTEL, num_events, events,
       event_out};
 
-   cl_int error = hand_over(&enqueue, count, objects, true);
+   cl_int error = check_surfaces(&enqueue, count, objects, true);
    if (error)
       return error;
 
@@ -268,7 +279,7 @@ clEnqueueAcquireVA_APIMediaSurfacesINTEL(cl_command_queue queue, cl_uint count,
       libva.sync_surface(display_of(queue->context),
                          objects[i]->import->surface);
 
-   return ccl_enqueue(&enqueue, NULL);
+   return hand_over(&enqueue, count, objects, true);
 }
 
 cl_int
@@ -282,7 +293,7 @@ clEnqueueReleaseVA_APIMediaSurfacesINTEL(cl_command_queue queue, cl_uint count,
                                  CL_COMMAND_RELEASE_VA_API_MEDIA_SURFACES_INTEL,
                                  num_events, events, event_out};
 
-   cl_int error = hand_over(&enqueue, count, objects, false);
+   cl_int error = check_surfaces(&enqueue, count, objects, false);
    if (error)
       return error;
 
@@ -292,5 +303,5 @@ clEnqueueReleaseVA_APIMediaSurfacesINTEL(cl_command_queue queue, cl_uint count,
    enqueue.blocking = must_synchronize(queue, count);
    if (enqueue.blocking)
       error = clFinish(queue);
-   return error ? error : ccl_enqueue(&enqueue, NULL);
+   return error ? error : hand_over(&enqueue, count, objects, false);
 }
