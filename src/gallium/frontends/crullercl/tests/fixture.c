@@ -8,6 +8,7 @@
 #include "fixture.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <ftw.h>
 #include <link.h>
 #include <sys/ioctl.h>
@@ -16,7 +17,9 @@
 
 #include "drm-uapi/i915_drm.h"
 #include "util/os_file.h"
+#include "util/os_time.h"
 #include "util/ralloc.h"
+#include "util/simple_mtx.h"
 #include "util/u_atomic.h"
 
 cl_platform_id platform;
@@ -25,7 +28,17 @@ cl_context context;
 cl_command_queue queue;
 
 static void *mem_ctx;
-static unsigned num_batches;
+static unsigned num_batches, num_ioctls, failing_ioctl;
+
+static simple_mtx_t reports_lock = SIMPLE_MTX_INITIALIZER;
+static char reports[4096];
+
+/* Relaxed, since an order between threads would hide races from a checker. */
+static unsigned
+count_one(unsigned *counter)
+{
+   return __atomic_add_fetch(counter, 1, __ATOMIC_RELAXED);
+}
 
 PUBLIC int
 ioctl(int fd, unsigned long request, ...)
@@ -35,9 +48,14 @@ ioctl(int fd, unsigned long request, ...)
    void *data = va_arg(args, void *);
    va_end(args);
 
-   if (_IOC_TYPE(request) == DRM_IOCTL_BASE &&
-       _IOC_NR(request) == DRM_COMMAND_BASE + DRM_I915_GEM_EXECBUFFER2)
-      p_atomic_inc(&num_batches);
+   if (_IOC_TYPE(request) == DRM_IOCTL_BASE) {
+      if (count_one(&num_ioctls) == p_atomic_read_relaxed(&failing_ioctl)) {
+         errno = ENOMEM;
+         return -1;
+      }
+      if (_IOC_NR(request) == DRM_COMMAND_BASE + DRM_I915_GEM_EXECBUFFER2)
+         count_one(&num_batches);
+   }
 
    int (*next)(int, unsigned long, ...) = dlsym(RTLD_NEXT, "ioctl");
    return next(fd, request, data);
@@ -47,6 +65,45 @@ unsigned
 count_batches(void)
 {
    return p_atomic_read(&num_batches);
+}
+
+bool
+fail_ioctl(unsigned n)
+{
+   const unsigned done = p_atomic_read(&num_ioctls);
+   const unsigned chosen = p_atomic_xchg(&failing_ioctl, n ? done + n : 0);
+
+   return chosen && chosen <= done;
+}
+
+static void CL_CALLBACK
+keep_report(const char *message, const void *more, size_t size, void *data)
+{
+   simple_mtx_lock(&reports_lock);
+   const size_t length = strlen(reports);
+   snprintf(reports + length, sizeof(reports) - length, "%s\n", message);
+   simple_mtx_unlock(&reports_lock);
+}
+
+const char *
+take_reports(void)
+{
+   simple_mtx_lock(&reports_lock);
+   const char *taken = ralloc_strdup(mem_ctx, reports);
+   reports[0] = '\0';
+   simple_mtx_unlock(&reports_lock);
+   return taken;
+}
+
+void
+offer_driver(const char *file, bool offered)
+{
+   const char *link =
+      ralloc_asprintf(mem_ctx, "%s/%s", getenv("OCL_ICD_VENDORS"), file);
+   const char *target =
+      ralloc_asprintf(mem_ctx, "/etc/OpenCL/vendors/%s", file);
+
+   CHECK_EQ(offered ? symlink(target, link) : unlink(link), 0);
 }
 
 void
@@ -68,7 +125,7 @@ open_device(const char *name)
       exit(1);
 
    CHECK_CL(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
-   context = MAKE(clCreateContext(NULL, 1, &device, NULL, NULL, &error));
+   context = MAKE(clCreateContext(NULL, 1, &device, keep_report, NULL, &error));
    queue = make_queue(0);
 }
 
@@ -146,6 +203,42 @@ run_on(cl_kernel kernel, size_t items, size_t size, void *data)
    CHECK_CL(clReleaseMemObject(buffer));
 }
 
+void
+check_int(const char *source, const char *options, cl_int input,
+          cl_int expected)
+{
+   run_on(make_kernel(source, options), 1, sizeof(input), &input);
+   CHECK_MSG(input == expected, "%d, not %d, from\n%s", input, expected,
+             source);
+}
+
+cl_event
+step(cl_command_queue on, cl_kernel kernel, cl_mem value, cl_int amount,
+     cl_event after)
+{
+   cl_event event = NULL;
+   SET_ARG(kernel, 0, cl_mem, value);
+   SET_ARG(kernel, 1, cl_int, amount);
+   CHECK_CL(
+      clEnqueueTask(on, kernel, after != NULL, after ? &after : NULL, &event));
+   return event;
+}
+
+/* Callbacks come when they come; the runner's time limit is the only one. */
+cl_int
+await_change(cl_int *slot, cl_int from)
+{
+   while (p_atomic_read(slot) == from)
+      os_time_sleep(1000);
+   return *slot;
+}
+
+void CL_CALLBACK
+record_end(cl_context ended, void *slot)
+{
+   p_atomic_set((cl_int *)slot, 1);
+}
+
 cl_int
 event_status(cl_event event)
 {
@@ -166,31 +259,48 @@ write_file(const char *path, const char *text)
    CHECK(file && fputs(text, file) >= 0 && fclose(file) == 0);
 }
 
-const char *
-run_case(const char *name, const char *variable, const char *value)
+static const char *
+output_path(pid_t child)
 {
-   const char *path = scratch_path("output");
+   return scratch_path(ralloc_asprintf(mem_ctx, "output-%d", (int)child));
+}
 
+pid_t
+start_case(const char *name, const char *variable, const char *value)
+{
    pid_t child = fork();
    if (child == 0) {
       if (variable)
          setenv(variable, value, true);
-      if (freopen(path, "w", stdout) && dup2(STDOUT_FILENO, STDERR_FILENO) >= 0)
+      if (freopen(output_path(getpid()), "w", stdout) &&
+          dup2(STDOUT_FILENO, STDERR_FILENO) >= 0)
          execl("/proc/self/exe", "test", name, NULL);
       _exit(127);
    }
+   return child;
+}
 
+const char *
+end_case(pid_t child, int expected_status)
+{
    int status = -1;
    waitpid(child, &status, 0);
 
-   char *read = os_read_file(path, NULL);
+   char *read = os_read_file(output_path(child), NULL);
    char *output = ralloc_strdup(mem_ctx, read ? read : "");
    free(read);
-   CHECK_MSG(status == 0, "%s ended with %#x:\n%s", name, status, output);
+   CHECK_MSG(status == expected_status, "a child ended with %#x:\n%s", status,
+             output);
 
    char *last = memrchr(output, '\n', MAX2(strlen(output), 1) - 1);
    *(last ? last + 1 : output) = '\0';
    return output;
+}
+
+const char *
+run_case(const char *name, const char *variable, const char *value)
+{
+   return end_case(start_case(name, variable, value), 0);
 }
 
 static int
@@ -237,8 +347,11 @@ int
 main(int argc, char **argv)
 {
    const struct test_case *const lists[] = {
-      enqueue_cases, language_cases, svm_cases,   dma_buf_cases, video_cases,
-      error_cases,   event_cases,    fault_cases, memory_cases,  program_cases,
+      enqueue_cases,        language_cases,     svm_cases,
+      dma_buf_cases,        video_cases,        error_cases,
+      event_cases,          fault_cases,        memory_cases,
+      program_cases,        stress_cases,       stress_cache_cases,
+      stress_failure_cases, stress_limit_cases,
    };
 
    mem_ctx = ralloc_context(NULL);

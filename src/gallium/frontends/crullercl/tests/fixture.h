@@ -11,6 +11,7 @@
 #pragma once
 
 #include <stdlib.h>
+#include <sys/types.h>
 
 #include <CL/cl.h>
 
@@ -34,6 +35,11 @@ extern const struct test_case dma_buf_cases[], video_cases[];
 extern const struct test_case error_cases[], event_cases[], fault_cases[],
    memory_cases[], program_cases[];
 extern const struct test_case enqueue_cases[], language_cases[], svm_cases[];
+extern const struct test_case stress_cases[], stress_cache_cases[],
+   stress_failure_cases[], stress_limit_cases[];
+
+#define NO_EVENTS 0, NULL, NULL
+#define POCL_NAME "Portable Computing Language"
 
 #define CHECK_CL(call) CHECK_EQ(call, CL_SUCCESS)
 
@@ -76,6 +82,12 @@ extern const struct test_case enqueue_cases[], language_cases[], svm_cases[];
 /* Opens the platform of this name. */
 void open_device(const char *name);
 
+/* Shows one of the system's ICD files to the processes that start later. */
+void offer_driver(const char *file, bool offered);
+
+/* What the context's callback was told since the last call, a line for each. */
+const char *take_reports(void);
+
 cl_command_queue make_queue(cl_command_queue_properties flags);
 
 /* NULL data gives zeros. */
@@ -93,7 +105,25 @@ cl_kernel make_kernel(const char *source, const char *options);
 /* Runs a kernel whose one argument is a buffer with this data. */
 void run_on(cl_kernel kernel, size_t items, size_t size, void *data);
 
+/* Builds a kernel, and runs it once on one integer. */
+void check_int(const char *source, const char *options, cl_int input,
+               cl_int expected);
+
+/* Steps do not commute, so the result tells their order. */
+#define STEP_SOURCE                                                            \
+   "kernel void k(global uint *value, int step) { *value = *value * 3 + step; }"
+
+/* Enqueues such a kernel, after an event unless that is NULL. */
+cl_event step(cl_command_queue on, cl_kernel kernel, cl_mem value,
+              cl_int amount, cl_event after);
+
 cl_int event_status(cl_event event);
+
+/* Waits for a callback to change the slot, and returns the new value. */
+cl_int await_change(cl_int *slot, cl_int from);
+
+/* A context's destructor, which sets such a slot to 1. */
+void CL_CALLBACK record_end(cl_context ended, void *slot);
 
 /* A folder that is removed when the test ends. It holds the disk cache. */
 const char *scratch_path(const char *name);
@@ -104,7 +134,16 @@ void write_file(const char *path, const char *text);
  */
 const char *run_case(const char *name, const char *variable, const char *value);
 
+/* The two halves of that. The status is waitpid()'s, and has to be this one. */
+pid_t start_case(const char *name, const char *variable, const char *value);
+const char *end_case(pid_t child, int expected_status);
+
 bool is_loaded(const char *library);
 
 /* How often the process has handed a batch to i915. */
 unsigned count_batches(void);
+
+/* Has the Nth DRM ioctl from now fail with ENOMEM. Zero stands for none.
+ * Returns whether the one that was chosen before has failed.
+ */
+bool fail_ioctl(unsigned n);

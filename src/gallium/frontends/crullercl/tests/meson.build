@@ -26,6 +26,10 @@ crullercl_test = executable(
     'test_language.c',
     'test_memory.c',
     'test_programs.c',
+    'test_stress.c',
+    'test_stress_cache.c',
+    'test_stress_failures.c',
+    'test_stress_limits.c',
     'test_svm.c',
     'test_video.c',
   ),
@@ -36,7 +40,7 @@ crullercl_test = executable(
     crullercl_libva.partial_dependency(compile_args : true), dep_dl, dep_libdrm,
     dep_m, dep_opencl, idep_cruller_util, idep_intel_dev,
   ],
-  # It counts batches by standing before the simulator's ioctl().
+  # It stands before the simulator's ioctl(), and before fwrite().
   export_dynamic : true,
   gnu_symbol_visibility : 'hidden',
 )
@@ -45,10 +49,9 @@ crullercl_test = executable(
 foreach gpus, names : {
   'skl' : [
     'argument-info', 'bad-buffers', 'bad-handles', 'bad-images', 'batching',
-    'blocked-chain', 'build-failures', 'callbacks', 'cancellation',
-    'event-chain', 'helpers', 'light-start', 'link', 'no-doubles', 'no-gpu',
-    'options', 'out-of-order', 'prime-size', 'shared-llvm', 'stale-binary',
-    'rebuild', 'threads',
+    'build-failures', 'callbacks', 'cancellation', 'helpers', 'light-start',
+    'link', 'no-doubles', 'no-gpu', 'options', 'out-of-order', 'prime-size',
+    'rebuild', 'stale-binary',
   ],
   'ivb byt hsw bdw chv skl bxt icl ehl' : [
     'atomics', 'generic', 'pipes', 'read-write-images', 'variables',
@@ -57,9 +60,9 @@ foreach gpus, names : {
   'hsw' : ['no-svm'],
   'icl' : ['enqueue-printf', 'generic-traced'],
   'hsw skl icl' : [
-    'bad-launches', 'gpu-failure', 'host-pointers', 'image-from-buffer',
-    'image-transfers', 'long-branch', 'math', 'non-uniform', 'odd-code',
-    'printf', 'profiling', 'rectangles', 'spilling',
+    'bad-launches', 'host-pointers', 'image-from-buffer', 'image-transfers',
+    'long-branch', 'math', 'non-uniform', 'odd-code', 'printf', 'profiling',
+    'rectangles', 'spilling',
   ],
 }
   foreach name : names
@@ -72,6 +75,34 @@ foreach gpus, names : {
         depends : cruller_product,
         suite : 'crullercl',
         timeout : 300,
+      )
+    endforeach
+  endforeach
+endforeach
+
+foreach gpus, names : {
+  'skl' : [
+    'blocked-chain', 'event-chain', 'exit-in-flight', 'full-cache',
+    'read-only-cache', 'shared-cache', 'shared-llvm',
+  ],
+  'hsw chv skl' : ['threads'],
+  'hsw skl' : [
+    'each-ioctl', 'endless-kernel', 'limit-arguments', 'limit-buffers',
+    'limit-printf', 'limit-private',
+  ],
+  'hsw skl icl' : ['gpu-failure'],
+}
+  foreach name : names
+    foreach gpu : gpus.split()
+      test(
+        '@0@-@1@'.format(name, gpu),
+        cruller_run,
+        args : ['--gpu', gpu, '--front', 'cruller', crullercl_test, name],
+        # NEO breaks strict rules.
+        env : {'CRULLER_SIM_RULES' : name == 'shared-llvm' ? '' : 'strict'},
+        depends : cruller_product,
+        suite : ['crullercl', 'stress'],
+        timeout : 600,
       )
     endforeach
   endforeach

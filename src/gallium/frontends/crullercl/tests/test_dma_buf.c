@@ -23,10 +23,9 @@
 
 #include "fixture.h"
 
-#define PITCH     1024
-#define ROWS      96
-#define SIZE      ((size_t)PITCH * ROWS)
-#define NO_EVENTS 0, NULL, NULL
+#define PITCH 1024
+#define ROWS  96
+#define SIZE  ((size_t)PITCH * ROWS)
 
 #define DMA_BUF(fd)                                                            \
    (const cl_mem_properties[])                                                 \

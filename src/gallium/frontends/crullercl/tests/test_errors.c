@@ -7,8 +7,6 @@
 
 #include "fixture.h"
 
-#define NO_EVENTS 0, NULL, NULL
-
 static void
 test_handles(void)
 {

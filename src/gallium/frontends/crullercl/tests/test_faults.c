@@ -5,47 +5,19 @@
 
 /*
  * Faults that OpenCL drivers keep having, from their bug trackers. The rest of
- * that list is with its subject: host-pointers, event-chain, threads and
- * stale-binary.
+ * that list is with its subject: host-pointers, stale-binary and the stress
+ * tests.
  */
 
 #include <math.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "util/os_file.h"
 #include "util/ralloc.h"
 
 #include "fixture.h"
 
-#define POCL_NAME "Portable Computing Language"
-
-static void
-check_int(const char *source, const char *options, cl_int input,
-          cl_int expected)
-{
-   run_on(make_kernel(source, options), 1, sizeof(input), &input);
-   CHECK_MSG(input == expected, "%d, not %d, from\n%s", input, expected,
-             source);
-}
-
 static const char increment[] = "kernel void k(global int *p) { ++*p; }";
-
-static void
-add_pocl(void)
-{
-   char path[4096];
-   snprintf(path, sizeof(path), "%s/pocl.icd", getenv("OCL_ICD_VENDORS"));
-   CHECK_EQ(symlink("/etc/OpenCL/vendors/pocl.icd", path), 0);
-}
-
-static void
-remove_pocl(void)
-{
-   char path[4096];
-   snprintf(path, sizeof(path), "%s/pocl.icd", getenv("OCL_ICD_VENDORS"));
-   CHECK_EQ(unlink(path), 0);
-}
 
 static void
 use_pocl_alone(void)
@@ -60,35 +32,10 @@ use_pocl_alone(void)
 static void
 test_no_gpu(void)
 {
-   add_pocl();
+   offer_driver("pocl.icd", true);
    CHECK_STR(run_case("use-pocl-alone", "CRULLER_SIM_GPU", "other"), "");
    CHECK_STR(run_case("use-pocl-alone", "CRULLER_SIM_FAULT", "eacces"), "");
-   remove_pocl();
-}
-
-/* Debian's PoCL links the same LLVM as we do. */
-static void
-take_turns(void)
-{
-   const char *const names[] = {"Cruller", POCL_NAME};
-   int first = getenv("CRULLER_TEST_POCL_FIRST") != NULL;
-
-   for (int turn = 0; turn < 3; turn++) {
-      char options[32];
-      snprintf(options, sizeof(options), "-DTURN=%d", first * 3 + turn);
-      open_device(names[(first + turn) % 2]);
-      check_int("kernel void k(global int *p) { *p = TURN; }", options, -1,
-                first * 3 + turn);
-   }
-}
-
-static void
-test_shared_llvm(void)
-{
-   add_pocl();
-   CHECK_STR(run_case("take-turns", NULL, NULL), "");
-   CHECK_STR(run_case("take-turns", "CRULLER_TEST_POCL_FIRST", "1"), "");
-   remove_pocl();
+   offer_driver("pocl.icd", false);
 }
 
 static void
@@ -375,8 +322,6 @@ test_math(void)
 const struct test_case fault_cases[] = {
    {"no-gpu", test_no_gpu, true},
    {"use-pocl-alone", use_pocl_alone, true},
-   {"shared-llvm", test_shared_llvm, true},
-   {"take-turns", take_turns, true},
    {"build-failures", test_build_failures, true},
    {"fail-builds", fail_builds},
    {"options", test_options},

@@ -7,8 +7,7 @@
 
 #include "fixture.h"
 
-#define NO_EVENTS 0, NULL, NULL
-#define SIZE      4096
+#define SIZE 4096
 
 static void
 randomise(uint64_t *seed, uint8_t *data, size_t size)

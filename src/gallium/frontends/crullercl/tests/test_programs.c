@@ -12,8 +12,6 @@
 
 #include "fixture.h"
 
-#define NO_EVENTS 0, NULL, NULL
-
 static size_t
 get_binary(cl_program program, unsigned char **binary)
 {

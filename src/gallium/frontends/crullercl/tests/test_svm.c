@@ -7,8 +7,6 @@
 
 #include "fixture.h"
 
-#define NO_EVENTS 0, NULL, NULL
-
 struct node {
    struct node *next;
    cl_long value;

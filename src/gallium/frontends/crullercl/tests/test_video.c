@@ -18,9 +18,8 @@
 
 #include "fixture.h"
 
-#define WIDTH     140
-#define HEIGHT    36
-#define NO_EVENTS 0, NULL, NULL
+#define WIDTH  140
+#define HEIGHT 36
 
 #define PLANAR_FLAGS                                                           \
    (CL_MEM_READ_ONLY | CL_MEM_HOST_NO_ACCESS |                                 \
@@ -441,6 +440,13 @@ test_va_api(void)
    CHECK_CL(acquire(0, NULL));
    CHECK_CL(acquire(1, &image));
    CHECK_EQ(acquire(1, &image), CL_VA_API_MEDIA_SURFACE_ALREADY_ACQUIRED_INTEL);
+
+   /* A release that fails leaves the surface acquired. */
+   cl_event failed = MAKE(clCreateUserEvent(context, &error));
+   CHECK_CL(clSetUserEventStatus(failed, -1));
+   CHECK(EXTENSION(clEnqueueReleaseVA_APIMediaSurfacesINTEL)(
+            queue, 1, &image, 1, &failed, NULL) < 0);
+   CHECK_CL(release(1, &image));
 
    context = MAKE(make_context(NULL, &error));
    queue = make_queue(0);
