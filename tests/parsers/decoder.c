@@ -51,7 +51,8 @@ check_round_trip(const struct isa_info *isa, const struct isa_inst *inst)
 
    isa_format(isa, inst, 0, text);
 
-   if (isa_encode(isa, inst, first)) {
+   /* Only other drivers write these, so they are only ever decoded. */
+   if (!inst->align16 && isa_encode(isa, inst, first)) {
       CHECK_MSG(isa_decode(isa, first, sizeof(first), &again) &&
                    isa_encode(isa, &again, second) &&
                    !memcmp(first, second, sizeof(first)),

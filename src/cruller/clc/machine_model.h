@@ -122,6 +122,11 @@ class gen_costs : public llvm::TargetTransformInfoImplCRTPBase<gen_costs> {
 
       for (const BasicBlock *block : loop.blocks()) {
          for (const Instruction &instruction : *block) {
+            /* A vector's element is picked by a chain of selections. */
+            const auto *element = dyn_cast<ExtractElementInst>(&instruction);
+            if (element && !loop.isLoopInvariant(element->getIndexOperand()))
+               return true;
+
             const auto *address = dyn_cast<GetElementPtrInst>(&instruction);
             if (!address || loop.hasLoopInvariantOperands(address))
                continue;

@@ -85,6 +85,10 @@ compute_from(nir_builder *b, nir_def *origin, nir_def *def)
 static bool
 recompute(nir_builder *b, nir_def *def, const unsigned *sharers)
 {
+   /* Others are computed from this one. */
+   if (sharers[def->index] >= MIN_SHARERS)
+      return false;
+
    nir_def *origin = step_back(def);
 
    for (unsigned steps = 1; sharers[origin->index] < MIN_SHARERS; steps++) {

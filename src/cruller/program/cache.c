@@ -26,6 +26,11 @@
 #include "cruller_program.h"
 #include "loader.h"
 
+/* Mesa's cache opens its parts without a lock, and waiting for it hangs if
+ * another put adds a thread meanwhile.
+ */
+static simple_mtx_t lock = SIMPLE_MTX_INITIALIZER;
+
 struct disk_cache *
 cruller_cache_create(void)
 {
@@ -100,7 +105,11 @@ look_up(struct disk_cache *cache, const cache_key key,
         struct cruller_result *result)
 {
    size_t size;
+
+   simple_mtx_lock(&lock);
    void *entry = disk_cache_get(cache, key, &size);
+   simple_mtx_unlock(&lock);
+
    if (!entry)
       return false;
 
@@ -127,8 +136,6 @@ write_entry(struct disk_cache *cache, const cache_key key,
    blob_init(&blob);
 
    if (cruller_cache_entry_write(&blob, result)) {
-      /* Waiting hangs if another put adds a thread to the cache meanwhile. */
-      static simple_mtx_t lock = SIMPLE_MTX_INITIALIZER;
       simple_mtx_lock(&lock);
 
       /* The cache never replaces an entry, be it stale or damaged. */
