@@ -25,6 +25,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+import fuzz_faults
 import fuzz_kernels as kernels
 import suite
 from fuzz_reduce import reduce
@@ -34,7 +35,7 @@ GPUS = "ivb,byt,hsw,bdw,chv,skl,bxt,icl"
 # Flags of CRULLER_DEBUG, or a build option.
 MODES = ("", "simd8", "simd16", "simd32", "spill", "-cl-opt-disable")
 
-BATCH_SIZE = 5
+BATCH_SIZE = 10
 
 ORACLES = ("pocl", "oclgrind")
 WRONG = "wrong result"
@@ -43,6 +44,15 @@ WITHOUT_DOUBLES = ("icl", "ehl")
 
 # The limit on CPU time catches endless loops; this one, deadlocks.
 WALL_SECONDS = 600
+
+# What a kernel's listing shows of it. Only branches that lanes may take apart
+# are if, break and while; the others are jmpi.
+TRAITS = {
+    "diverge": r"\b(if|break|while) \(",
+    "spill": "scratch_write",
+    "use barriers": "// barrier",
+}
+LISTING = re.compile(r"^// kernel k(\d+),.*\n((?:(?:[ (]|L\d+:).*\n)*)", re.MULTILINE)
 
 # A kernel's output, or why there is none.
 Result = list[int] | str
@@ -57,17 +67,19 @@ class Worker:
         self.timeout = timeout
         self.process: subprocess.Popen[str] | None = None
         self.errors = tempfile.TemporaryFile("a+")  # noqa: SIM115
+        self.traits: dict[int, set[str]] = {}
 
     def __str__(self) -> str:
         return f"{self.setting}{self.options}"
 
     def start(self) -> subprocess.Popen[str]:
         script = Path(__file__).with_name("fuzz_worker.py")
-        flags = ",".join(filter(None, ("validate,nocache", self.setting.debug)))
+        flags = ",".join(filter(None, ("validate,nocache,asm", self.setting.debug)))
         variables = {"CRULLER_DEBUG": flags, "POCL_KERNEL_CACHE": "0"}
-        variables["POCL_WORK_GROUP_METHOD"] = "loops"
+        variables |= {"POCL_WORK_GROUP_METHOD": "loops", "POCL_DEVICES": "basic"}
+        fork = ["--fork"] * (self.setting.driver == "pocl")
         return subprocess.Popen(
-            [*self.setting.launcher(), sys.executable, script],
+            [*self.setting.launcher(), sys.executable, script, *fork],
             env=os.environ | variables,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -76,13 +88,14 @@ class Worker:
             start_new_session=True,
         )
 
-    def stop(self) -> None:
+    def stop(self, kill: bool = False) -> None:
         if self.process:
-            os.killpg(self.process.pid, signal.SIGKILL)
+            if kill:
+                os.killpg(self.process.pid, signal.SIGKILL)
             self.process.communicate()
             self.process = None
 
-    def ask(self, sources: dict[int, str]) -> list[list[int]] | str:
+    def ask(self, sources: dict[int, str]) -> list[Result] | str:
         self.process = self.process or self.start()
         assert self.process.stdin and self.process.stdout
         self.errors.truncate(0)
@@ -97,20 +110,26 @@ class Worker:
 
         ready = select.select([self.process.stdout], [], [], WALL_SECONDS)[0]
         line = self.process.stdout.readline() if ready else ""
-        answer: list[list[int]] | str = json.loads(line) if line else "crash or hang"
-        if isinstance(answer, list):
-            return answer
+        answer: list[Result] | str = json.loads(line) if line else "crash or hang"
 
         # Only a refused build leaves the driver fit to go on.
-        if not answer.startswith("clBuildProgram"):
-            self.stop()
+        if isinstance(answer, str) and not answer.startswith("clBuildProgram"):
+            self.stop(kill=True)
+
         self.errors.seek(0)
-        return f"{answer if ready else 'deadlock'}\n{self.errors.read(2000)}"
+        printed = self.errors.read()
+        for seed, code in LISTING.findall(printed):
+            found = {name for name, mark in TRAITS.items() if re.search(mark, code)}
+            self.traits[int(seed)] = found
+
+        if isinstance(answer, list):
+            return answer
+        return f"{answer if ready else 'deadlock'}\n{LISTING.sub('', printed)[:2000]}"
 
     def run(self, sources: dict[int, str]) -> list[Result]:
         answer = self.ask(sources)
         if isinstance(answer, list):
-            return list(answer)
+            return answer
         if len(sources) == 1:
             return [answer]
         return [self.run({seed: text})[0] for seed, text in sources.items()]
@@ -211,7 +230,10 @@ class Fuzzer:
             print(f"seed {seed}: {worker}: {fault}", flush=True)
 
         if not faults and (self.order[1], source) in self.known:
-            print(f"seed {seed}: {self.order[1]} had to decide", flush=True)
+            self.counts[f"left to {self.order[1]}"] += 1
+        self.counts.update(
+            {trait for worker in results for trait in worker.traits.get(seed, ())}
+        )
 
         self.counts["failed" if faults else "passed" if results else "skipped"] += 1
         if faults and self.counts["failed"] <= self.args.reduce:
@@ -247,7 +269,9 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     add("--oracle", choices=ORACLES, default="pocl", help="the one to ask first")
     add("--settings", type=int, default=4, help="GPUs and modes for each kernel")
     add("--reduce", type=int, default=3, help="how many failures to reduce")
-    add("--timeout", type=float, default=5, help="CPU seconds for one batch")
+    add("--timeout", type=float, default=20, help="CPU seconds for one batch")
+    add("--until-failure", action="store_true", help="stop at the first")
+    add("--planted", action="store_true", help="count the planted faults it finds")
     add("--show", action="store_true", help="only print the first kernel")
     add("--results", type=Path, required=True, help="where reduced kernels go")
     return parser.parse_args(argv)
@@ -259,9 +283,11 @@ def run_all(args: argparse.Namespace) -> Counter[str]:
     try:
         for start in range(0, len(seeds), BATCH_SIZE):
             fuzzer.run_batch(seeds[start : start + BATCH_SIZE])
+            if args.until_failure and fuzzer.counts["failed"]:
+                break
     finally:
         for oracle in fuzzer.oracles.values():
-            oracle.stop()
+            oracle.stop(kill=True)
     return fuzzer.counts
 
 
@@ -271,10 +297,14 @@ def main() -> int:
         print(kernels.PRELUDE, kernels.generate(args.seed), sep="", end="")
         return 0
 
+    if args.planted:
+        args.until_failure, args.reduce = True, 0
+        return fuzz_faults.run(args.results.parent, lambda: run_all(args))
+
     counts = run_all(args)
-    print(
-        *(f"{counts[key]} {key}" for key in ("passed", "failed", "skipped")), sep=", "
-    )
+    verdicts = ("passed", "failed", "skipped")
+    for keys in (sorted(set(counts) - set(verdicts)), verdicts):
+        print(*(f"{counts[key]} {key}" for key in keys), sep=", ")
     return 1 if counts["failed"] or not counts["passed"] else 0
 
 

@@ -5,10 +5,14 @@
 
 A line of input is a JSON request: source, options, seeds and CPU seconds. The
 line that answers it has each kernel's output, or the text of an error.
+
+With --fork, each kernel runs in a child. PoCL crashes on one in twelve, and takes
+longer to start again than to run ten.
 """
 
 import ctypes
 import json
+import os
 import signal
 import sys
 from array import array
@@ -33,15 +37,35 @@ def run(device: opencl.Device, program: ctypes.c_void_p, seed: int) -> list[int]
     return output
 
 
+def run_in_child(
+    device: opencl.Device, program: ctypes.c_void_p, seed: int
+) -> list[int] | str:
+    seconds = signal.getitimer(signal.ITIMER_PROF)[0]
+    reader, writer = os.pipe()
+    if not os.fork():
+        try:
+            signal.setitimer(signal.ITIMER_PROF, seconds)
+            os.write(writer, array("I", run(device, program, seed)))
+        finally:
+            os._exit(0)
+
+    os.close(writer)
+    with open(reader, "rb") as pipe:
+        output = array("I", pipe.read()).tolist()
+    os.wait()
+    return output or "crash or hang"
+
+
 def main() -> None:
     device = opencl.Device()
+    launch = run_in_child if "--fork" in sys.argv else run
     for line in sys.stdin:
         request = json.loads(line)
         signal.setitimer(signal.ITIMER_PROF, request["seconds"])
-        answer: list[list[int]] | str
+        answer: list[list[int] | str] | str
         try:
             program = device.build_program(request["source"], request["options"])
-            answer = [run(device, program, seed) for seed in request["seeds"]]
+            answer = [launch(device, program, seed) for seed in request["seeds"]]
             device.call("clReleaseProgram", program)
         except opencl.Error as error:
             answer = str(error)

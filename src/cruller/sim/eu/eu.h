@@ -161,9 +161,6 @@ struct eu_dispatch {
    unsigned cross_thread_length, per_thread_length;
    bool per_thread_first;
 
-   /* When this is set, by any thread, the dispatch soon fails. May be NULL. */
-   const atomic_bool *cancel;
-
    /* Told of every instruction and message (eu_observer.h). May be NULL. */
    struct eu_observer *observer;
 };

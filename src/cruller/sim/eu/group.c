@@ -181,10 +181,6 @@ run_group(struct eu_worker *worker, uint32_t *mxcsr)
          return false;
       }
 
-      if (dispatch->cancel && *dispatch->cancel) {
-         eu_thread_fault(unfinished, unfinished->resume, "cancelled");
-         return false;
-      }
       review_progress(worker, counts.instructions);
    }
 }
@@ -226,19 +222,12 @@ static void
 take_groups(struct eu_worker *worker)
 {
    struct eu_job *job = worker->job;
-   const struct eu_dispatch *dispatch = job->dispatch;
    uint32_t mxcsr = EU_MXCSR_DEFAULT;
 
    while (!job->failed) {
       const uint64_t first = atomic_fetch_add(&job->next_group, job->chunk);
       if (first >= job->end_group)
          break;
-
-      if (dispatch->cancel && *dispatch->cancel) {
-         if (!atomic_exchange(&job->failed, true))
-            eu_fail(job->fault, "kernel %s: cancelled", job->name);
-         break;
-      }
 
       run_groups(worker, first, MIN2(first + job->chunk, job->end_group),
                  &mxcsr);

@@ -201,12 +201,6 @@ test_bad_code(void)
    m = machine_start(SKL);
    m->dispatch.instruction.base = 0;
    CHECK_FAULTS(m, "is not mapped");
-
-   const atomic_bool cancel = true;
-
-   m = machine_start(SKL);
-   m->dispatch.cancel = &cancel;
-   CHECK_FAULTS(m, "cancelled");
 }
 
 static void
