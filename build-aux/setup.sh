@@ -184,6 +184,17 @@ build_targets() {
 
 use_built_tools() {
    PATH=$build/src/cruller/tools/run:$build/src/cruller/tools:$PATH
+   [[ $flavour == sanitize || $flavour == threads ]] || return 0
+
+   # Reports go to files, which the last stage of bin/test reads: the programs
+   # that we run in have leaks of their own.
+   mkdir -p "$build/results/reports"
+   local log="log_path='$build/results/reports/report':log_exe_name=1"
+   # LLVM's headers would poison memory that its libraries then use.
+   export ASAN_OPTIONS=$log:allow_user_poisoning=0:verify_asan_link_order=0:allocator_may_return_null=1
+   export LSAN_OPTIONS=exitcode=0 UBSAN_OPTIONS=$log:print_stacktrace=1 TSAN_OPTIONS=$log
+   # Kernels may race on their buffers.
+   [[ $flavour != threads ]] || export CRULLER_SIM_THREADS=1
 }
 
 fetch_beignet() { apt_from deb bullseye download beignet-opencl-icd/bullseye; }

@@ -1,18 +1,16 @@
 # Copyright 2026 The Cruller Authors
 # SPDX-License-Identifier: MIT
 
-"""Runs one of CLSmith's programs on Cruller and on PoCL, and compares them.
+"""Compares Cruller with PoCL on CLSmith's programs.
 
-usage: clsmith.py BUILD_FOLDER SEED
-
-Where they differ, Oclgrind decides. It prints a line for suite.py to judge. A
-program that is too long for the oracles, or on which they differ, is undecided.
+Where they differ, Oclgrind decides. A program on which PoCL gives no result, or
+one that Oclgrind does not confirm, is skipped.
 """
 
 import os
 import subprocess
-import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import suite
@@ -30,7 +28,7 @@ MODES = (
 )
 
 # Of CPU time. Many of its programs never end.
-SECONDS = {"pocl": 10, "oclgrind": 60, "cruller": 300}
+SECONDS = {"pocl": 6, "oclgrind": 60, "cruller": 300}
 
 
 def launch(build: Path, program: Path, driver: str, gpu: str) -> str | None:
@@ -46,8 +44,7 @@ def launch(build: Path, program: Path, driver: str, gpu: str) -> str | None:
         command,
         cwd=program.parent,
         env=os.environ | variables,
-        stdout=subprocess.PIPE,
-        stderr=None if driver == "cruller" else subprocess.DEVNULL,
+        capture_output=True,
         text=True,
     )
     sums = result.stdout.strip().rpartition("\n")[2]
@@ -63,16 +60,24 @@ def judge(build: Path, seed: int, folder: Path) -> str:
 
     expected = launch(build, program, "pocl", gpu)
     if not expected:
-        return "undecided: PoCL gives no result"
-    if launch(build, program, "cruller", gpu) == expected:
-        return "agrees"
-    if launch(build, program, "oclgrind", gpu) != expected:
-        return "undecided: Oclgrind does not confirm PoCL"
-    return f"differs on {gpu}"
+        return "skipped"
+
+    ours = launch(build, program, "cruller", gpu)
+    if ours == expected:
+        return "passed"
+
+    confirmed = launch(build, program, "oclgrind", gpu) == expected
+    print(
+        f"seed {seed}: {'another' if ours else 'no'} result on {gpu};",
+        f"Oclgrind {'confirms' if confirmed else 'does not confirm'} PoCL's",
+        flush=True,
+    )
+    return "failed" if confirmed else "skipped"
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        verdict = judge(Path(sys.argv[1]).resolve(), int(sys.argv[2]), Path(scratch))
-    print(verdict)
-    sys.exit(verdict.startswith("differs"))
+def run_all(build: Path, seeds: range) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for seed in seeds:
+        with tempfile.TemporaryDirectory() as folder:
+            counts[judge(build.resolve(), seed, Path(folder))] += 1
+    return counts

@@ -25,6 +25,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+import clsmith
 import fuzz_faults
 import fuzz_kernels as kernels
 import suite
@@ -272,6 +273,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     add("--timeout", type=float, default=20, help="CPU seconds for one batch")
     add("--until-failure", action="store_true", help="stop at the first")
     add("--planted", action="store_true", help="count the planted faults it finds")
+    add("--clsmith", type=Path, metavar="DIR", help="the CLSmith that is built there")
     add("--show", action="store_true", help="only print the first kernel")
     add("--results", type=Path, required=True, help="where reduced kernels go")
     return parser.parse_args(argv)
@@ -301,7 +303,8 @@ def main() -> int:
         args.until_failure, args.reduce = True, 0
         return fuzz_faults.run(args.results.parent, lambda: run_all(args))
 
-    counts = run_all(args)
+    seeds = range(args.seed, args.seed + args.count)
+    counts = clsmith.run_all(args.clsmith, seeds) if args.clsmith else run_all(args)
     verdicts = ("passed", "failed", "skipped")
     for keys in (sorted(set(counts) - set(verdicts)), verdicts):
         print(*(f"{counts[key]} {key}" for key in keys), sep=", ")

@@ -113,6 +113,11 @@ bool clc_check_producer(struct clc_job *job,
 /* Makes pointers of images, samplers and OpenCL's other opaque types. */
 void clc_lower_target_types(LLVMModuleRef module);
 
+/* Clang leaves the constant arrays of a struct's initialiser in the private
+ * space, and writable. This makes constants of them.
+ */
+void clc_mend_initialisers(LLVMModuleRef module);
+
 /* Makes job->module of all the inputs. */
 enum cruller_status clc_link_inputs(struct clc_job *job);
 

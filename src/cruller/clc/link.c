@@ -204,6 +204,7 @@ clc_link_inputs(struct clc_job *job)
       }
 
       clc_lower_target_types(module);
+      clc_mend_initialisers(module);
       LLVMSetTarget(module, TRIPLE);
       LLVMSetDataLayout(module, DATA_LAYOUT);
 

@@ -15,6 +15,7 @@
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
 #include "clc.h"
@@ -180,6 +181,37 @@ clc_lower_target_types(LLVMModuleRef module)
 
       for (BitCastInst *cast : casts)
          mend_cast(*cast);
+   }
+}
+
+void
+clc_mend_initialisers(LLVMModuleRef module)
+{
+   for (GlobalVariable &old : make_early_inc_range(unwrap(module)->globals())) {
+      const bool is_only_copied = all_of(old.uses(), [](const Use &use) {
+         return isa<MemCpyInst>(use.getUser()) && use.getOperandNo() == 1;
+      });
+
+      if (old.getAddressSpace() != CLC_PRIVATE_SPACE ||
+          !old.hasPrivateLinkage() || !is_only_copied)
+         continue;
+
+      auto *constant =
+         new GlobalVariable(*unwrap(module), old.getValueType(), true,
+                            old.getLinkage(), old.getInitializer(), "", &old,
+                            GlobalValue::NotThreadLocal, CLC_CONSTANT_SPACE);
+      constant->setAlignment(old.getAlign());
+
+      for (User *user : make_early_inc_range(old.users())) {
+         auto *copy = cast<MemCpyInst>(user);
+
+         IRBuilder<>(copy).CreateMemCpy(
+            copy->getRawDest(), copy->getDestAlign(), constant,
+            copy->getSourceAlign(), copy->getLength(), copy->isVolatile());
+         copy->eraseFromParent();
+      }
+
+      old.eraseFromParent();
    }
 }
 
