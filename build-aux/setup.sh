@@ -189,10 +189,12 @@ use_built_tools() {
    # Reports go to files, which the last stage of bin/test reads: the programs
    # that we run in have leaks of their own.
    mkdir -p "$build/results/reports"
-   local log="log_path='$build/results/reports/report':log_exe_name=1"
+   local log="log_path='$build/results/reports/report':log_exe_name=1:symbolize=0"
    # LLVM's headers would poison memory that its libraries then use.
    export ASAN_OPTIONS=$log:allow_user_poisoning=0:verify_asan_link_order=0:allocator_may_return_null=1
-   export LSAN_OPTIONS=exitcode=0 UBSAN_OPTIONS=$log:print_stacktrace=1 TSAN_OPTIONS=$log
+   export LSAN_OPTIONS=exitcode=0 TSAN_OPTIONS=$log
+   # Beside ASan, GCC's UBSan writes only to stderr, so it fails the test instead.
+   export UBSAN_OPTIONS="halt_on_error=1:abort_on_error=1:suppressions='$root/.gitlab-ci/ubsan.supp'"
    # Kernels may race on their buffers.
    [[ $flavour != threads ]] || export CRULLER_SIM_THREADS=1
 }

@@ -3,8 +3,8 @@
 
 """Compares Cruller with PoCL on CLSmith's programs.
 
-Where they differ, Oclgrind decides. A program on which PoCL gives no result, or
-one that Oclgrind does not confirm, is skipped.
+Where they differ, Oclgrind decides. A seed is skipped if CLSmith crashes on it, if
+PoCL gives no result, or if Oclgrind does not confirm that result.
 """
 
 import os
@@ -54,7 +54,9 @@ def launch(build: Path, program: Path, driver: str, gpu: str) -> str | None:
 def judge(build: Path, seed: int, folder: Path) -> str:
     program, gpu = folder / "program.cl", GPUS[seed % len(GPUS)]
     generate = [build / "CLSmith", "--seed", str(seed), *MODES[seed % len(MODES)]]
-    subprocess.run([*generate, "-o", program], cwd=folder, check=True)
+    if subprocess.run([*generate, "-o", program], cwd=folder).returncode:
+        return "skipped"
+
     for header in (*build.glob("*.h"), build.parent / "runtime/CLSmith.h"):
         (folder / header.name).symlink_to(header)
 

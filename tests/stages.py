@@ -19,6 +19,7 @@ from pathlib import Path
 
 import cts
 import fuzz
+import sanitizers
 import spirv
 import suite
 from clients import CLIENTS
@@ -68,6 +69,9 @@ class Run:
         setting = suite.Setting("cruller", gpu)
         return suite.run_setting(chosen, setting, suite.parse_arguments(argv))
 
+    def flavour(self) -> str:
+        return self.build.name.partition("-")[0]
+
     def code(self) -> Path:
         return self.build / "results/code"
 
@@ -105,6 +109,10 @@ def unit(run: Run) -> Counts:
     log.unlink(missing_ok=True)
     args = ["meson", "test", "-C", str(run.build), "--no-rebuild", "--print-errorlogs"]
     args += ["--no-suite", "mesa", *([] if run.full else ["--no-suite", "full"])]
+    if run.flavour() in SANITIZED:
+        args += ["--no-suite", "peers"]
+    if run.flavour() == "threads":
+        args += ["--suite", "stress"]
     subprocess.run(args)
     results = [json.loads(line) for line in log.read_text().splitlines()]
     yield Counter(
@@ -264,6 +272,22 @@ def cts_stage(run: Run) -> Counts:
             yield run.long_tests(tests, gpu)
 
 
+def reports(run: Run) -> Counts:
+    """in a build with sanitizers: they have found nothing of ours"""
+    found = sanitizers.findings(run.build)
+    print(*found, sep="\n")
+    yield Counter(failed=len(found), passed=not found)
+
+
+def lines(run: Run) -> Counts:
+    """with CRULLER_BUILD=sanitize: nine in ten of the compiler's lines have run"""
+    for part in sanitizers.PARTS:
+        counts = sanitizers.line_counts(run.build, part)
+        share = counts["run"] / counts.total()
+        print(f"{part}: {share:.1%} of {counts.total()} lines")
+        yield Counter(["passed" if share >= sanitizers.LEAST_SHARE else "failed"])
+
+
 def graft(run: Run) -> Counts:
     """a fresh Mesa tree with bin/graft builds, and passes a sample"""
     yield command("tests/graft.sh")
@@ -296,10 +320,19 @@ STAGES: dict[str, Callable[[Run], Counts]] = {
     "features": features,
     "clients": clients,
     "cts": cts_stage,
+    "reports": reports,
+    "lines": lines,
     "graft": graft,
     "lint": lint,
 }
 ONLY_IN_FULL = ("coverage", "features", "clients", "graft")
+
+# What a build with sanitizers runs: no peers, and nothing that is installed.
+SUITES = ("unit", "commands", "fronts", "modes", "translator", "sub-groups", "spirv")
+SANITIZED = {
+    "sanitize": [*SUITES, "fuzz", "reports", "lines"],
+    "threads": ["unit", "reports"],
+}
 
 
 def main() -> int:
@@ -322,10 +355,14 @@ def main() -> int:
         parser.error(f"unknown stage '{unknown.pop()}'")
 
     run = Run(args.build, args.full, args.cts, args.only)
-    left_out = {"lint", "cts", *(() if args.full else ONLY_IN_FULL)}
+    left_out = {"lint", "cts", "reports", "lines", *(() if args.full else ONLY_IN_FULL)}
     usual = [name for name in STAGES if name not in left_out]
+    usual = SANITIZED.get(run.flavour(), usual)
     names = args.stages or (["cts"] if args.cts else usual)
     names += ["lint"] if args.lint else []
+    if run.flavour() in SANITIZED and "unit" in names:
+        for old in (*run.build.glob("results/reports/*"), *run.build.glob("**/*.gcda")):
+            old.unlink()
     if "fronts" in names:
         shutil.rmtree(run.code(), ignore_errors=True)
     if {"fronts", "peers"} <= set(names):

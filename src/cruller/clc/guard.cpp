@@ -25,6 +25,14 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define __sanitizer_start_switch_fiber(...)
+#define __sanitizer_finish_switch_fiber(...)
+#define __asan_handle_no_return()
+#endif
+
 #include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/raw_ostream.h>
 
@@ -41,16 +49,29 @@ struct guarded_work {
 
    ucontext_t caller;
    bool finished;
+
+   /* For AddressSanitizer. */
+   const void *caller_stack;
+   size_t caller_stack_size;
 };
 
 thread_local guarded_work *current;
+
+void
+return_to_caller()
+{
+   __asan_handle_no_return();
+   __sanitizer_start_switch_fiber(nullptr, current->caller_stack,
+                                  current->caller_stack_size);
+   setcontext(&current->caller);
+}
 
 /* This LLVM is the module's own, so every error comes from a job. */
 void
 on_fatal_error(void *, const char *reason, bool)
 {
    clc_error(current->job, "%s", reason);
-   setcontext(&current->caller);
+   return_to_caller();
 }
 
 void
@@ -62,6 +83,8 @@ on_bad_alloc(void *, const char *, bool)
 void
 start()
 {
+   __sanitizer_finish_switch_fiber(nullptr, &current->caller_stack,
+                                   &current->caller_stack_size);
    try {
       current->work(current->data);
       current->finished = true;
@@ -70,6 +93,7 @@ start()
    } catch (const std::length_error &) {
       clc_error(current->job, "the compiler ran out of memory");
    }
+   return_to_caller();
 }
 
 /* What the child tells its parent. Its exit status would not do, since the
@@ -130,6 +154,17 @@ isolate_child()
 
 } // namespace
 
+/* The module's static objects are never destroyed, because one thread may be
+ * building while another exits. The linker sends their registrations here.
+ */
+extern "C" int __wrap___cxa_atexit(void (*)(void *), void *, void *);
+
+int
+__wrap___cxa_atexit(void (*)(void *), void *, void *)
+{
+   return 0;
+}
+
 bool
 clc_run_guarded(clc_job *job, void (*work)(void *), void *data)
 {
@@ -149,17 +184,19 @@ clc_run_guarded(clc_job *job, void (*work)(void *), void *data)
    madvise(stack, CLC_STACK_BYTES, MADV_NOHUGEPAGE);
    mprotect(stack, getpagesize(), PROT_NONE);
 
-   guarded_work guarded = {job, work, data, {}, false};
+   guarded_work guarded = {job, work, data, {}, false, nullptr, 0};
    ucontext_t context;
 
    getcontext(&context);
    context.uc_stack.ss_sp = stack;
    context.uc_stack.ss_size = CLC_STACK_BYTES;
-   context.uc_link = &guarded.caller;
+   context.uc_link = nullptr;
    makecontext(&context, start, 0);
 
    current = &guarded;
+   __sanitizer_start_switch_fiber(nullptr, stack, CLC_STACK_BYTES);
    swapcontext(&guarded.caller, &context);
+   __sanitizer_finish_switch_fiber(nullptr, nullptr, nullptr);
    current = nullptr;
 
    munmap(stack, CLC_STACK_BYTES);

@@ -80,6 +80,7 @@ libcruller_compiler = shared_library(
     cpp.get_supported_link_arguments('-fuse-ld=lld'),
     ld_args_gc_sections,
     '-Wl,-z,nodelete',
+    '-Wl,--wrap=__cxa_atexit',
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.sym',
   ],
   link_depends : 'exports.sym',

@@ -120,8 +120,13 @@ look_up(struct disk_cache *cache, const cache_key key,
    for (unsigned i = 0; hit && i < result->num_dependencies; i++)
       hit = dependency_holds(&result->dependencies[i]);
 
-   if (hit)
-      ralloc_adopt(mem_ctx, parts);
+   if (hit) {
+      ralloc_steal(mem_ctx, result->binary);
+      ralloc_steal(mem_ctx, result->log);
+      ralloc_steal(mem_ctx, result->dump);
+      result->dependencies = NULL;
+      result->num_dependencies = 0;
+   }
 
    ralloc_free(parts);
    free(entry);

@@ -21,6 +21,13 @@
 #define MAX_BYTES   (CLC_STACK_BYTES + (3ull << 29))
 #define MAX_SECONDS 10
 
+/* AddressSanitizer maps terabytes, and aborts when "new" fails. */
+#ifdef __SANITIZE_ADDRESS__
+#define HAS_CAPS false
+#else
+#define HAS_CAPS true
+#endif
+
 /* What a failed build may leave allocated. */
 #define MAX_LEAK (4u << 20)
 
@@ -58,8 +65,11 @@ check_refused(const char *source, const char *options, const char *message)
       const size_t before = allocated();
 
       test_failures = 0;
-      CHECK(!setrlimit(RLIMIT_AS, &(struct rlimit){MAX_BYTES, MAX_BYTES}));
-      CHECK(!setrlimit(RLIMIT_CPU, &(struct rlimit){MAX_SECONDS, MAX_SECONDS}));
+      if (HAS_CAPS) {
+         CHECK(!setrlimit(RLIMIT_AS, &(struct rlimit){MAX_BYTES, MAX_BYTES}));
+         CHECK(
+            !setrlimit(RLIMIT_CPU, &(struct rlimit){MAX_SECONDS, MAX_SECONDS}));
+      }
       CHECK_FAILS(build_source(ctx, source, options),
                   *options ? CRULLER_INVALID_OPTIONS : CRULLER_BUILD_FAILED,
                   message);
@@ -180,7 +190,8 @@ main(void)
    test_tokens();
    test_expressions();
    test_instructions();
-   test_exhaustion();
+   if (HAS_CAPS)
+      test_exhaustion();
 
    ralloc_free(ctx);
    return test_result();

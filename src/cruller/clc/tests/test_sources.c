@@ -17,7 +17,8 @@ static void *ctx;
    CHECK_CONTAINS(IR_OF(build_source(ctx, source, options)),                   \
                   "store i32 " #value ",")
 
-#define CHECK_LACKS(text, part) CHECK_MSG(!strstr(text, part), "%s", text)
+#define CHECK_LACKS(text, part)                                                \
+   CHECK_MSG(!strstr(text, part), "it has %s", part)
 
 static void
 test_text_variants(void)

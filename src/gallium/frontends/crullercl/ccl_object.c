@@ -12,6 +12,10 @@
 
 #include "util/u_atomic.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 void
 ccl_object_init(struct ccl_object *object, enum ccl_object_type type,
                 void (*destroy)(struct ccl_object *object))
@@ -23,6 +27,11 @@ ccl_object_init(struct ccl_object *object, enum ccl_object_type type,
       .application_references = 1,
       .destroy = destroy,
    };
+
+#ifdef __SANITIZE_ADDRESS__
+   /* A handle that is never released is the application's leak. */
+   __lsan_ignore_object(object);
+#endif
 }
 
 void *

@@ -133,7 +133,7 @@ foreach peer, gpus : {
         files('test_state.py'), cruller_run, cruller_driver_tests['dispatches'],
         peer, gpu,
       ],
-      suite : gpu in cruller_quick_gpus ? 'driver' : ['driver', 'full'],
+      suite : ['driver', 'peers'] + (gpu in cruller_quick_gpus ? [] : ['full']),
       timeout : 120,
     )
   endforeach

@@ -282,9 +282,52 @@ leave_work(void)
    step(make_queue(0), kernel, make_buffer(4, NULL), 0, NULL);
 }
 
+static int
+build_for_ever(void *num_built)
+{
+   const char *source = STEP_SOURCE;
+
+   for (;; p_atomic_inc((int *)num_built)) {
+      cl_program program =
+         clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+
+      if (clBuildProgram(program, 0, NULL, NULL, NULL, NULL) != CL_SUCCESS)
+         puts("a build failed");
+      clReleaseProgram(program);
+   }
+   return 0;
+}
+
+static int num_built;
+
+static void
+await_builds(void)
+{
+   const int wanted = p_atomic_read(&num_built) + 4;
+
+   while (p_atomic_read(&num_built) < wanted)
+      usleep(1000);
+}
+
+/* Builds go on after the handlers that libraries have registered for exit(). */
+static void
+leave_builds(void)
+{
+   thrd_t thread;
+
+   atexit(await_builds);
+   for (int i = 0; i < 2; i++) {
+      CHECK_EQ(thrd_create(&thread, build_for_ever, &num_built), thrd_success);
+      thrd_detach(thread);
+   }
+   await_builds();
+}
+
 static void
 test_exit(void)
 {
+   CHECK_STR(run_case("leave-builds", "CRULLER_DEBUG", "nocache"), "");
+
    for (int i = 0; i < 6; i++) {
       CHECK_STR(
          run_case("leave-work", "CRULLER_SIM_FAULT", i % 2 ? "late" : ""),
@@ -325,6 +368,7 @@ const struct test_case stress_cases[] = {
    {"event-chain", test_chain},
    {"blocked-chain", test_blocked_chain},
    {"exit-in-flight", test_exit, true},
+   {"leave-builds", leave_builds},
    {"leave-work", leave_work},
    {"shared-llvm", test_shared_llvm, true},
    {"take-turns", take_turns, true},

@@ -275,6 +275,14 @@ cruller_bo_create_svm(struct cruller_winsys *ws, uint64_t size)
    simple_mtx_lock(&ws->memory_lock);
    void *map = mmap(suggest_svm_address(bo), address_range(bo),
                     PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+   /* Something of the process's is there already. */
+   if (map != MAP_FAILED && (uintptr_t)map >= ws->devinfo.gtt_size) {
+      munmap(map, address_range(bo));
+      map = mmap(NULL, address_range(bo), PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
+   }
+
    const uint64_t address = (uintptr_t)map;
 
    if (map != MAP_FAILED) {
