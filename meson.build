@@ -122,8 +122,7 @@ subdir('src/gallium/targets/pipe-loader')
 subdir('src/gallium/frontends/crullercl')
 
 if with_tests
-  subdir('tests/bench')
-  subdir('tests/parsers')
+  subdir('tests')
 endif
 
 # What bin/run needs: the product without its tests.

@@ -22,7 +22,6 @@ quietly meson setup --native-file "$build/native.ini" "$tree/build" "$tree" \
    -Dgles2=disabled -Ddraw-use-llvm=false
 quietly ninja -C "$tree/build"
 
-build=$tree/build
-use_built_tools
-python3 "$root/tests/suite.py" --results "$build/results" \
+build=$tree/build use_built_tools
+python3 "$root/tests/suite.py" --results "$build/results-graft" \
    --driver clover,cruller --sample 40

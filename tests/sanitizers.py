@@ -21,6 +21,9 @@ FRAME = re.compile(r"^ +#\d+ .*\((/[^()]+)\+(0x\w+)\)", re.MULTILINE)
 # allocates, and all that may hang on that, is not held against us.
 CLOVER = "libMesaOpenCL"
 
+# It provokes a fatal error of LLVM's, after which nothing can safely be freed.
+LEAKS_ON_PURPOSE = "test_guard"
+
 PARTS = ("translate", "compiler", "clc")
 LEAST_SHARE = 0.9
 
@@ -48,6 +51,8 @@ def findings(build: Path) -> list[str]:
             frames = [each for each in FRAME.findall(report) if "san.so" not in each[0]]
             modules = [module for module, _ in frames]
             if not any(str(build) in each or "cruller" in each for each in modules):
+                continue
+            if " leak of" in heading and LEAKS_ON_PURPOSE in path.name:
                 continue
             if "Indirect leak" in heading and CLOVER in text:
                 continue

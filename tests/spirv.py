@@ -62,7 +62,9 @@ def tests(build: Path, gpu: str, prefix: str, level: str = "O0") -> list[suite.T
     launcher = (sys.executable, __file__, str(library), f"-{level}")
     return [
         suite.Test(
-            f"spirv@{level}@{test.name}", (*launcher, str(test.program), *test.command)
+            f"spirv@{level}@{test.name}",
+            (*launcher, str(test.program), *test.command),
+            test.program,
         )
         for test in suite.all_tests()
         if test.program

@@ -181,9 +181,15 @@ def parse_result(status: int, output: str) -> str:
 
 def run_test(test: Test, setting: Setting, args: argparse.Namespace) -> tuple[str, str]:
     """Gives the result and the output."""
+    variables = setting.environment(args)
+    if test.program:
+        # By its name, since LD_PRELOAD cannot take a path with a space.
+        variables["LD_LIBRARY_PATH"] = str(args.results.parent / "tests")
+        variables["LD_PRELOAD"] = "libregex_cache.so"
+
     with subprocess.Popen(
         [*setting.launcher(), *test.command],
-        env=setting.environment(args),
+        env=variables,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

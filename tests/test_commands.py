@@ -77,9 +77,9 @@ class CrullerRunTest(TestInFolder):
         self.assertGreater(min(stats["sends"], stats["cycles"]), 0)
 
     def test_the_gpus_memory_follows_the_simulated_machines(self) -> None:
-        query = ("clinfo", "--prop", "CL_DEVICE_GLOBAL_MEM_SIZE")
+        query = ("clinfo", "--raw")
         result = self.run_with("--gpu", "skl", *query, CRULLER_SIM_MEMORY="1024")
-        self.assertEqual(int(result.stdout.split()[-1]), 768 << 20)
+        self.assertRegex(result.stdout, f"CL_DEVICE_GLOBAL_MEM_SIZE +{768 << 20}\n")
 
     def test_exit_status_is_the_programs(self) -> None:
         for command, status in (

@@ -60,8 +60,6 @@ struct cruller_names cruller_target_extensions(struct cruller_target target);
 /* The __opencl_c_* features of OpenCL C 3.0. */
 struct cruller_names cruller_target_features(struct cruller_target target);
 
-bool cruller_target_has_feature(struct cruller_target target, const char *name);
-
 /* Whether it has every feature that OpenCL C 2.0 requires. */
 bool cruller_target_has_opencl_c_2(struct cruller_target target);
 

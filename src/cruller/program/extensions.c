@@ -96,7 +96,7 @@ cruller_target_features(struct cruller_target target)
    return available_names(features, ARRAY_SIZE(features), target);
 }
 
-bool
+static bool
 cruller_target_has_feature(struct cruller_target target, const char *name)
 {
    for (unsigned i = 0; i < ARRAY_SIZE(features); i++) {

@@ -10,7 +10,7 @@
 
 #include "reader.h"
 
-void
+static void
 spirv_add_attribute(struct spirv_reader *r, LLVMValueRef function,
                     unsigned index, const char *name, uint64_t value)
 {

@@ -249,8 +249,6 @@ spirv_handler spirv_use_global;
 LLVMValueRef spirv_builtin_variable(struct spirv_reader *r, uint32_t id);
 
 /* functions.c */
-void spirv_add_attribute(struct spirv_reader *r, LLVMValueRef function,
-                         unsigned index, const char *name, uint64_t value);
 LLVMValueRef spirv_declare(struct spirv_reader *r, const char *name,
                            LLVMTypeRef type);
 LLVMValueRef spirv_function(struct spirv_reader *r, uint32_t id);

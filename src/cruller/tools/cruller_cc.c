@@ -109,8 +109,9 @@ find_form(const char *name)
 static void
 append_build_option(char **options, const char *word)
 {
+   const char *first = word + strspn(word, " ");
    const bool several =
-      word[0] == '-' && (strstr(word, " -") || word[2] == ' ');
+      first[0] == '-' && (strstr(word, " -") || (first[1] && first[2] == ' '));
 
    for (const char *c = word; *c; c++) {
       const bool protect = !several && strchr("\"\\ ", *c);

@@ -245,7 +245,7 @@ memory_load_type(struct translator *t, struct access access, LLVMTypeRef type)
    return parts;
 }
 
-void
+static void
 memory_store_type(struct translator *t, struct access access, LLVMTypeRef type,
                   nir_def **parts)
 {

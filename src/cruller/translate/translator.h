@@ -325,8 +325,6 @@ nir_def *memory_load(struct translator *t, struct access access,
 void memory_store(struct translator *t, struct access access, nir_def *data);
 nir_def **memory_load_type(struct translator *t, struct access access,
                            LLVMTypeRef type);
-void memory_store_type(struct translator *t, struct access access,
-                       LLVMTypeRef type, nir_def **parts);
 nir_def *memory_atomic(struct translator *t, struct pointer pointer,
                        nir_atomic_op op, nir_def *data, nir_def *data2);
 nir_def **translate_memory_instruction(struct translator *t,

@@ -126,8 +126,7 @@ void native_discard_temps(struct native *n);
 /* Leaves all state in the thread, as the interpreter has it. */
 void native_flush(struct native *n);
 
-/* For a detour that stores the registers, and later loads them again. */
-void native_save(struct native *n, const struct native_cache *cache);
+/* Loads the registers again, after a detour. */
 void native_restore(struct native *n);
 void native_forget_flags(struct native *n);
 

@@ -218,7 +218,7 @@ native_discard_temps(struct native *n)
    release(n, find_overlapping(n, EU_OFFSET(temps), EU_NUM_TEMPS * 64));
 }
 
-void
+static void
 native_save(struct native *n, const struct native_cache *cache)
 {
    u_foreach_bit64(i, cache->dirty)

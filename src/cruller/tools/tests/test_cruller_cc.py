@@ -55,7 +55,12 @@ class CrullerCC(unittest.TestCase):
         self.assertIn("second", self.cc("--stats", "a.ll", "--", "-cl-opt-disable"))
 
     def test_build_options_as_words_or_as_one_string(self) -> None:
-        for words in ["-D", "VALUE=3 + 4"], ["-DVALUE=7 -w"], ['-D VALUE="3 + 4"']:
+        for words in (
+            ["-D", "VALUE=3 + 4"],
+            ["-DVALUE=7 -w"],
+            ['-D VALUE="3 + 4"'],
+            [" -DVALUE=7"],
+        ):
             text = self.cc("--emit", "llvm", "a b.cl", "--", *words)
             self.assertIn("store i32 7,", text)
 

@@ -7,6 +7,10 @@
 
 #include <malloc.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 #include "c11/threads.h"
 #include "util/u_atomic.h"
 #include "util/u_thread.h"
@@ -286,6 +290,11 @@ static int
 build_for_ever(void *num_built)
 {
    const char *source = STEP_SOURCE;
+
+#ifdef __SANITIZE_ADDRESS__
+   /* It sees only the compiler's stack of a thread that is in a build. */
+   __lsan_disable();
+#endif
 
    for (;; p_atomic_inc((int *)num_built)) {
       cl_program program =
