@@ -10,6 +10,7 @@ from typing import Any
 
 BUILD_PROGRAM_FAILURE = -11
 DEVICE_TYPE_ALL = 0xFFFFFFFF
+DEVICE_GLOBAL_MEM_SIZE = 0x101F
 MEM_COPY_HOST_PTR = 1 << 5
 PROGRAM_BUILD_LOG = 0x1183
 KERNEL_LOCAL_MEM_SIZE = 0x11B2
@@ -42,6 +43,12 @@ class Device:
         text = ctypes.create_string_buffer(1 << 16)
         self.call("clGetDeviceInfo", self.id, query, c_size_t(len(text)), text, None)
         return text.raw.rstrip(b"\0").decode("latin-1")
+
+    def memory_size(self) -> int:
+        size = c_uint64()
+        query = (DEVICE_GLOBAL_MEM_SIZE, c_size_t(sizeof(size)), byref(size), None)
+        self.call("clGetDeviceInfo", self.id, *query)
+        return size.value
 
     def create(self, kind: str, *args: Any) -> c_void_p:
         function = getattr(self.library, "clCreate" + kind)

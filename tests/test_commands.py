@@ -77,9 +77,11 @@ class CrullerRunTest(TestInFolder):
         self.assertGreater(min(stats["sends"], stats["cycles"]), 0)
 
     def test_the_gpus_memory_follows_the_simulated_machines(self) -> None:
-        query = ("clinfo", "--raw")
+        # Not clinfo, which overruns a buffer of its own under AddressSanitizer.
+        script = "import opencl; print(opencl.Device().memory_size())"
+        query = ("env", f"PYTHONPATH={Path(__file__).parent}", "python3", "-c", script)
         result = self.run_with("--gpu", "skl", *query, CRULLER_SIM_MEMORY="1024")
-        self.assertRegex(result.stdout, f"CL_DEVICE_GLOBAL_MEM_SIZE +{768 << 20}\n")
+        self.assertEqual(int(result.stdout), 768 << 20)
 
     def test_exit_status_is_the_programs(self) -> None:
         for command, status in (

@@ -20,6 +20,7 @@
 
 #include "cruller/translate/translate.h"
 
+#include "call_frames.h"
 #include "clc.h"
 #include "llvm_version.h"
 
@@ -159,15 +160,19 @@ check_size(clc_job *job, const std::vector<Function *> &order)
 bool
 inline_into(clc_job *job, Function &caller)
 {
-   /* The last call goes first, so that splitting its block moves little. */
-   std::vector<CallBase *> calls;
+   /* Each with the start of its frame. The last goes first, so that splitting
+    * its block moves little.
+    */
+   std::vector<std::pair<CallBase *, uint64_t>> calls;
+   call_frames frames;
+
    for (Instruction &instruction : instructions(caller)) {
       if (defined_callee(instruction))
-         calls.push_back(cast<CallBase>(&instruction));
+         calls.emplace_back(cast<CallBase>(&instruction), 0);
    }
 
    while (!calls.empty()) {
-      CallBase *call = calls.back();
+      const auto [call, frame_start] = calls.back();
       calls.pop_back();
 
       InlineFunctionInfo info;
@@ -179,12 +184,15 @@ inline_into(clc_job *job, Function &caller)
                           result.getFailureReason());
       }
 
+      const uint64_t frame_end = frames.add(info.StaticAllocas, frame_start);
+
       for (CallBase *inner : info.InlinedCallSites) {
          if (defined_callee(*inner))
-            calls.push_back(inner);
+            calls.emplace_back(inner, frame_end);
       }
    }
 
+   frames.share(caller);
    return true;
 }
 
