@@ -31,11 +31,14 @@ MODES = (
 SECONDS = {"pocl": 6, "oclgrind": 60, "cruller": 300}
 
 
+PAST_LIMIT = "past the limit on private memory"
+
+
 def launch(build: Path, program: Path, driver: str, gpu: str) -> str | None:
     """Each work-item's checksum."""
     command = ["prlimit", f"--cpu={SECONDS[driver]}", "--core=0"]
     command += [*suite.Setting(driver, gpu).launcher(), str(build / "cl_launcher")]
-    command += ["-f", program.name, "-p", "0", "-d", "0"]
+    command += ["-f", program.name, "-p", "0", "-d", "0", "---debug"]
     command += ["---disable_opts"] * (driver != "cruller")
     variables = {"POCL_KERNEL_CACHE": "0", "POCL_WORK_GROUP_METHOD": "loops"}
     variables["CRULLER_DEBUG"] = "validate,nocache"
@@ -47,8 +50,16 @@ def launch(build: Path, program: Path, driver: str, gpu: str) -> str | None:
         capture_output=True,
         text=True,
     )
+    if "private memory" in result.stdout and "the limit is" in result.stdout:
+        return PAST_LIMIT
+
     sums = result.stdout.strip().rpartition("\n")[2]
-    return sums if result.returncode == 0 and "," in sums else None
+    if result.returncode or "0x" not in sums:
+        return None
+
+    # Its atomic sections can change the state of whichever item comes first.
+    has_tickets = "--atomics" in program.read_text().partition("\n")[0]
+    return ",".join(sorted(sums.split(","))) if has_tickets else sums
 
 
 def judge(build: Path, seed: int, folder: Path) -> str:
@@ -67,6 +78,8 @@ def judge(build: Path, seed: int, folder: Path) -> str:
     ours = launch(build, program, "cruller", gpu)
     if ours == expected:
         return "passed"
+    if ours == PAST_LIMIT:
+        return PAST_LIMIT
 
     confirmed = launch(build, program, "oclgrind", gpu) == expected
     print(
