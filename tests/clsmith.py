@@ -50,7 +50,7 @@ def launch(build: Path, program: Path, driver: str, gpu: str) -> str | None:
         capture_output=True,
         text=True,
     )
-    if "private memory" in result.stdout and "the limit is" in result.stdout:
+    if "private memory" in result.stdout + result.stderr:
         return PAST_LIMIT
 
     sums = result.stdout.strip().rpartition("\n")[2]
@@ -64,8 +64,8 @@ def launch(build: Path, program: Path, driver: str, gpu: str) -> str | None:
 
 def judge(build: Path, seed: int, folder: Path) -> str:
     program, gpu = folder / "program.cl", GPUS[seed % len(GPUS)]
-    generate = [build / "CLSmith", "--seed", str(seed), *MODES[seed % len(MODES)]]
-    if subprocess.run([*generate, "-o", program], cwd=folder).returncode:
+    generate = [str(build / "CLSmith"), "--seed", str(seed), *MODES[seed % len(MODES)]]
+    if subprocess.run([*generate, "-o", str(program)], cwd=folder).returncode:
         return "skipped"
 
     for header in (*build.glob("*.h"), build.parent / "runtime/CLSmith.h"):

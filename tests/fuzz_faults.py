@@ -157,7 +157,7 @@ def build_module(build: Path, file: str, source: str, folder: Path) -> Path:
     entry = next(each for each in entries if each["file"].endswith(f"cruller/{file}"))
     flags = shlex.split(entry["command"].partition(" -MD ")[0])
     faulty, module = folder / "faulty.o", folder / "module.so"
-    compile_it = [*flags, "-w", "-xc", "-c", "-", "-o", faulty]
+    compile_it = [*flags, "-w", "-xc", "-c", "-", "-o", str(faulty)]
     subprocess.run(compile_it, cwd=build, input=source, text=True, check=True)
 
     steps = subprocess.check_output(

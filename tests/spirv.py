@@ -71,6 +71,8 @@ def tests(build: Path, gpu: str, prefix: str, level: str = "O0") -> list[suite.T
         and test.name.startswith(prefix)
         and expected.of(test.name) == "pass"
         and test.program.suffix == ".cl"
+        # Only our own Clang declares the functions of Intel's extensions.
+        and "cl_intel_" not in test.program.read_text()
     ]
 
 

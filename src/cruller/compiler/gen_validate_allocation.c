@@ -133,6 +133,26 @@ run_transfer(struct check *c, const struct gen_instr *instr, uint32_t *contents)
                     dwords);
 }
 
+/* A write outdates every copy of those dwords, which are in rising order. */
+static void
+forget_copies(const struct check *c, uint32_t *contents, uint32_t first_tag,
+              const unsigned *dwords, unsigned count)
+{
+   bool is_copied = false;
+
+   for (unsigned i = 0; i < count; i++)
+      is_copied |= c->copied[first_tag + dwords[i]];
+
+   for (unsigned j = 0; is_copied && j < c->size; j++) {
+      const uint32_t dword = contents[j] - first_tag;
+
+      for (unsigned i = 0; dword <= dwords[count - 1] && i < count; i++) {
+         if (dword == dwords[i])
+            contents[j] = NOTHING;
+      }
+   }
+}
+
 static void
 run_instr(struct check *c, struct gen_instr *instr, bool active,
           uint32_t *contents)
@@ -145,8 +165,14 @@ run_instr(struct check *c, struct gen_instr *instr, bool active,
           ref->file != GEN_FILE_INDIRECT)
          continue;
 
-      for (unsigned i = list_dwords(instr, ref, dwords); i-- > 0;) {
-         const uint32_t tag = (is_value ? c->tags[ref->value] : 1) + dwords[i];
+      const uint32_t first_tag = is_value ? c->tags[ref->value] : 1;
+      const unsigned count = list_dwords(instr, ref, dwords);
+
+      if (active && ref == &instr->dst)
+         forget_copies(c, contents, first_tag, dwords, count);
+
+      for (unsigned i = count; i-- > 0;) {
+         const uint32_t tag = first_tag + dwords[i];
          uint32_t *held = &contents[ref->location / 4 + dwords[i]];
 
          if (ref != &instr->dst) {
@@ -156,9 +182,6 @@ run_instr(struct check *c, struct gen_instr *instr, bool active,
                         dwords[i], is_value ? "value" : "the payload",
                         ref->value, ref->location);
          } else if (active) {
-            for (unsigned j = 0; c->copied[tag] && j < c->size; j++)
-               contents[j] = contents[j] == tag ? NOTHING : contents[j];
-
             *held = tag;
          } else if (*held != tag) {
             *held = NOTHING;
