@@ -17,13 +17,14 @@ import suite
 
 GPUS = ("ivb", "hsw", "bdw", "skl", "icl", "byt", "bxt")
 
-# As in the paper that introduced it, "Many-Core Compiler Fuzzing".
+# As in the paper that introduced it, "Many-Core Compiler Fuzzing". Its --atomics
+# is left out: those programs depend on the order in which work-items arrive.
 MODES = (
     (),
     ("--vectors",),
     ("--fake_divergence", "--group_divergence"),
     ("--fake_divergence", "--inter_thread_comm"),
-    ("--atomics", "--atomic_reductions"),
+    ("--atomic_reductions",),
     ("--vectors", "--fake_divergence", "--inter_thread_comm", "--atomic_reductions"),
 )
 
@@ -54,12 +55,7 @@ def launch(build: Path, program: Path, driver: str, gpu: str) -> str | None:
         return PAST_LIMIT
 
     sums = result.stdout.strip().rpartition("\n")[2]
-    if result.returncode or "0x" not in sums:
-        return None
-
-    # Its atomic sections can change the state of whichever item comes first.
-    has_tickets = "--atomics" in program.read_text().partition("\n")[0]
-    return ",".join(sorted(sums.split(","))) if has_tickets else sums
+    return sums if result.returncode == 0 and "0x" in sums else None
 
 
 def judge(build: Path, seed: int, folder: Path) -> str:

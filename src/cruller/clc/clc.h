@@ -159,6 +159,13 @@ bool clc_lower_blocks(struct clc_job *job);
 /* Says whether the address space of any generic pointer became known. */
 bool clc_resolve_address_tags(LLVMValueRef function);
 
+/* Keeps the optimiser from assuming that no integer is divided by zero. */
+void clc_hide_divisors(LLVMModuleRef module);
+bool clc_hides_divisor(LLVMValueRef function);
+
+/* Those that are harmless, or all. Says whether there were any. */
+bool clc_reveal_divisors(LLVMValueRef function, bool all);
+
 /* Leaves no function defined but the kernels. */
 bool clc_inline_all(struct clc_job *job, bool tidy_first);
 

@@ -98,6 +98,7 @@ flatten_module(struct clc_job *job)
    if (!clc_lower_blocks(job))
       return false;
 
+   clc_hide_divisors(job->module);
    clc_define_builtins(job, false);
    if (!clc_inline_all(job, true))
       return false;

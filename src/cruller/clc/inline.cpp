@@ -103,7 +103,8 @@ class call_checker {
       if (!callee->isDeclaration())
          return visit(*callee);
 
-      return callee->isIntrinsic() || clc_library_size(wrap(callee)) ||
+      return callee->isIntrinsic() || clc_hides_divisor(wrap(callee)) ||
+             clc_library_size(wrap(callee)) ||
              translate_knows_function(callee->getName().data()) ||
              report_call("undefined function '%s', called by '%s'", call);
    }

@@ -12,6 +12,7 @@ libcruller_clc = static_library(
     'compile.c',
     'declare_intel.cpp',
     'define_builtins.c',
+    'divisors.cpp',
     'embedded.c',
     'emit.c',
     'emit_atomic.c',

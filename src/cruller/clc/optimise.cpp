@@ -183,6 +183,13 @@ simplify(pass_runner &passes, Function &kernel)
 {
    promote_variables(passes, kernel);
    passes.run(kernel, EarlyCSEPass());
+
+   /* Each round's quotients may be the next one's divisors. */
+   for (int i = 0; i < 3 && clc_reveal_divisors(wrap(&kernel), false); i++) {
+      passes.forget(kernel);
+      passes.run(kernel, EarlyCSEPass());
+   }
+
    passes.run(kernel, simplify_cfg());
    passes.run(kernel, llvm_version::combine_once());
 
@@ -242,7 +249,8 @@ optimise_kernel(clc_job *job, pass_runner &passes, Function &kernel)
    }
 
    /* Now that no more divisors will turn out constant. */
-   if (clc_lower_arithmetic(job, wrap(&kernel), false))
+   const bool revealed = clc_reveal_divisors(wrap(&kernel), true);
+   if (clc_lower_arithmetic(job, wrap(&kernel), false) || revealed)
       passes.forget(kernel);
 
    if (passes.has_loops(kernel)) {
@@ -296,10 +304,12 @@ clc_optimise(clc_job *job)
       if (kernel.isDeclaration())
          continue;
 
-      if ((job->options.flags & CLC_NO_OPTIMISATION) || kernel.hasOptNone())
+      if ((job->options.flags & CLC_NO_OPTIMISATION) || kernel.hasOptNone()) {
          promote_variables(passes, kernel);
-      else
+         clc_reveal_divisors(wrap(&kernel), true);
+      } else {
          optimise_kernel(job, passes, kernel);
+      }
       passes.forget(kernel);
    }
 }
