@@ -14,7 +14,7 @@ HEADING = re.compile(
     r"^(?=Direct leak|Indirect leak|\S+ runtime error|\S*(?:ERROR|WARNING): \w+Sanitizer)",
     re.MULTILINE,
 )
-FRAME = re.compile(r"^ +#\d+ .*\((/[^()]+)\+(0x\w+)\)", re.MULTILINE)
+FRAME = re.compile(r"^ +#\d+ .*\(([^()]+)\+(0x\w+)\)", re.MULTILINE)
 
 # Our front tells the sanitizer which objects are the application's to release,
 # and piglit does not release its events. Clover does not tell, so what it
@@ -30,12 +30,15 @@ LEAST_SHARE = 0.9
 Frame = tuple[str, str]
 
 
-def symbolise(frames: Iterable[Frame]) -> dict[Frame, str]:
+def symbolise(frames: Iterable[Frame], paths: dict[str, Path]) -> dict[Frame, str]:
     """Once for all, since it takes a process longer than most tests do."""
     unique = list(set(frames))
     lines = subprocess.check_output(
         ["llvm-symbolizer-15", "--output-style=GNU", "--no-inlines", "--pretty-print"],
-        input="".join(f'"{module}" {offset}\n' for module, offset in unique),
+        input="".join(
+            f'"{paths.get(name, name)}" {offset}\n' for name, offset in unique
+        ),
+        stderr=subprocess.DEVNULL,
         text=True,
     )
     return dict(zip(unique, lines.splitlines(), strict=True))
@@ -43,6 +46,8 @@ def symbolise(frames: Iterable[Frame]) -> dict[Frame, str]:
 
 def findings(build: Path) -> list[str]:
     """Each report that has our code on its stack, once."""
+    # ThreadSanitizer gives only a module's name.
+    ours = {path.name: path for path in build.glob("src/**/*") if path.is_file()}
     reports: dict[tuple[Frame, ...], str] = {}
     for path in sorted((build / "results/reports").iterdir()):
         text = path.read_text(errors="replace")
@@ -50,7 +55,7 @@ def findings(build: Path) -> list[str]:
             heading = report.splitlines()[0]
             frames = [each for each in FRAME.findall(report) if "san.so" not in each[0]]
             modules = [module for module, _ in frames]
-            if not any(str(build) in each or "cruller" in each for each in modules):
+            if not any(Path(each).name in ours for each in modules):
                 continue
             if " leak of" in heading and LEAKS_ON_PURPOSE in path.name:
                 continue
@@ -59,7 +64,7 @@ def findings(build: Path) -> list[str]:
             if "Direct leak" not in heading or CLOVER not in modules[0]:
                 reports[tuple(frames[:12])] = f"{path.name}: {heading}"
 
-    names = symbolise(frame for stack in reports for frame in stack)
+    names = symbolise((frame for stack in reports for frame in stack), ours)
     return [
         "\n    ".join([heading, *(names[frame] for frame in stack)])
         for stack, heading in reports.items()

@@ -384,6 +384,10 @@ INTERPOSE(off_t, lseek, int fd, off_t offset, int whence)
 }
 ALIAS(lseek, lseek64);
 
+/* ThreadSanitizer calls it before it can trace a call. */
+PUBLIC long hook_sysconf(int name) __asm__("sysconf")
+   __attribute__((no_sanitize_thread));
+
 /* Drivers size the GPU's memory by the machine's. */
 INTERPOSE(long, sysconf, int name)
 {

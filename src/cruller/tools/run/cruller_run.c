@@ -410,10 +410,12 @@ main(int argc, char **argv)
       fail("--stats, --profile and --check need the simulator: add --gpu");
 
    make_temporary_dir();
-   if (SANITIZER_LIBRARY[0])
-      add_preload(SANITIZER_LIBRARY);
    if (options.gpu)
       set_up_simulator(&options);
+
+   /* After the simulator, whose fstat() ThreadSanitizer's would pass by. */
+   if (SANITIZER_LIBRARY[0])
+      add_preload(SANITIZER_LIBRARY);
    if (options.capture)
       setenv("CRULLER_CAPTURE", absolute(options.capture), true);
 

@@ -1,7 +1,7 @@
 # Copyright 2026 The Cruller Authors
 # SPDX-License-Identifier: MIT
 
-# A sanitizer's runtime must be the first library of a process that loads ours.
+# A sanitizer's runtime must be in a process from its start, not loaded with ours.
 run_sanitizer = ''
 foreach sanitizer, library : {'address' : 'libasan.so', 'thread' : 'libtsan.so'}
   if get_option('b_sanitize').contains(sanitizer)

@@ -101,7 +101,7 @@ foreach gpus, names : {
         # NEO breaks strict rules.
         env : {'CRULLER_SIM_RULES' : name == 'shared-llvm' ? '' : 'strict'},
         depends : cruller_product,
-        suite : ['crullercl', 'stress'],
+        suite : ['crullercl', 'stress'] + (name == 'shared-llvm' ? ['peers'] : []),
         timeout : 600,
       )
     endforeach

@@ -325,6 +325,10 @@ leave_builds(void)
    thrd_t thread;
 
    atexit(await_builds);
+
+   /* ThreadSanitizer cannot see LLVM's statics being made once. */
+   clReleaseKernel(make_kernel(STEP_SOURCE, NULL));
+
    for (int i = 0; i < 2; i++) {
       CHECK_EQ(thrd_create(&thread, build_for_ever, &num_built), thrd_success);
       thrd_detach(thread);

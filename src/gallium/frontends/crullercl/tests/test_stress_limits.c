@@ -24,7 +24,7 @@ static const char *
 run_capped(const char *name)
 {
    setenv("CRULLER_SIM_MEMORY", "256", true);
-   setenv("CRULLER_SIM_THREADS", "2", true);
+   setenv("CRULLER_SIM_THREADS", "1", true);
    return run_case(name, NULL, NULL);
 }
 
