@@ -85,9 +85,9 @@ def command(*args: str | Path) -> Counter[str]:
     return Counter(["failed" if status else "passed"])
 
 
-def python_tests(launcher: Sequence[str], module: str) -> Counter[str]:
+def python_tests(launcher: Sequence[str], *names: str) -> Counter[str]:
     result = subprocess.run(
-        [*launcher, sys.executable, "-m", "unittest", module],
+        [*launcher, sys.executable, "-m", "unittest", *names],
         cwd=suite.ROOT / "tests",
         env=os.environ | {"CRULLER_DEBUG": "validate,nocache"},
         stdout=subprocess.PIPE,
@@ -164,12 +164,22 @@ def sub_groups(run: Run) -> Counts:
         strict += [f"CRULLER_SIM_COVERAGE={run.coverage('ours')}"] * run.full
         yield python_tests([*sizes, *strict, *launcher], "test_sub_groups")
 
+    # Read as text, since importing it opens a device.
+    source = (suite.ROOT / "tests/test_sub_groups.py").read_text()
+    intel_tests = source.partition("class IntelTest")[2].partition("\nclass ")[0]
+
     # NEO has no blocks at 32 lanes.
     neo = [*sizes, "MAX_SUB_GROUP_SIZE=16"]
     neo += [f"CRULLER_SIM_COVERAGE={run.coverage('peer')}"] * run.full
     for gpu in suite.PEER_GPUS["neo"] if run.full else ["skl"]:
-        launcher = suite.Setting("neo", gpu).launcher()
-        yield python_tests([*neo, *launcher], "test_sub_groups.IntelTest")
+        setting = suite.Setting("neo", gpu)
+        expected = suite.Expectations(setting)
+        names = [
+            f"test_sub_groups.IntelTest.{name}"
+            for name in re.findall(r"def (test_\w+)", intel_tests)
+            if expected.of(f"sub-groups@{name}") == "pass"
+        ]
+        yield python_tests([*neo, *setting.launcher()], *names)
 
 
 def spirv_stage(run: Run) -> Counts:
