@@ -20,6 +20,14 @@ test-llvm-19:
     CRULLER_LLVM: "19"
   script: [bin/test]
 
+sanitizers:
+  extends: .cruller
+  timeout: 2h
+  parallel:
+    matrix:
+      - CRULLER_BUILD: [sanitize, threads]
+  script: [bin/test]
+
 full:
   extends: .cruller
   timeout: 6h
@@ -29,5 +37,5 @@ full:
       allow_failure: true
   parallel:
     matrix:
-      - STAGE: [unit commands package graft, fronts modes peers machine-code coverage, clients]
+      - STAGE: [unit commands translator spirv fuzz features package graft, fronts modes sub-groups peers machine-code coverage, clients]
   script: [bin/test --full $STAGE]

@@ -176,7 +176,7 @@ class Fuzzer:
 
         # Unoptimised they are quicker, and share fewer of LLVM's passes with us.
         self.oracles = {
-            name: Worker(name, "skl", "-cl-opt-disable", 10 * args.timeout)
+            name: Worker(name, "skl", "-cl-opt-disable", args.timeout)
             for name in ORACLES
         }
         self.order = sorted(ORACLES, key=lambda name: name != args.oracle)
