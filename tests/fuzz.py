@@ -99,7 +99,8 @@ class Worker:
     def ask(self, sources: dict[int, str]) -> list[Result] | str:
         self.process = self.process or self.start()
         assert self.process.stdin and self.process.stdout
-        self.errors.truncate(0)
+        self.errors.seek(0)
+        self.errors.truncate()
         source = kernels.PRELUDE + "".join(sources.values())
         request = {
             "source": source,
