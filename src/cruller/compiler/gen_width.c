@@ -102,6 +102,42 @@ leaves_lanes_idle(struct gen_shader *shader)
    return balance > 0 || sparse > MAX_SPARSE_INSTRS;
 }
 
+/* Whether a loop's own values are too many, so that each turn would spill. */
+static bool
+has_crowded_loop(struct gen_shader *shader, unsigned room)
+{
+   uint32_t *counted = rzalloc_array(NULL, uint32_t, gen_num_values(shader));
+   const struct gen_construct *current = NULL;
+   unsigned carried = 0;
+
+   gen_foreach_block(shader, block) {
+      const struct gen_construct *loop = gen_innermost_loop(block->construct);
+
+      if (!loop || loop->max_pressure <= room)
+         continue;
+      if (loop != current)
+         carried = 0;
+      current = loop;
+
+      gen_foreach_instr(block, instr) {
+         gen_foreach_value_ref(instr, ref) {
+            const struct gen_value *value = gen_value(shader, ref->value);
+
+            if (value->start <= loop->start &&
+                counted[ref->value] != loop->start)
+               carried += value->bytes;
+            counted[ref->value] = loop->start;
+         }
+      }
+
+      if (carried > room)
+         break;
+   }
+
+   ralloc_free(counted);
+   return carried > room;
+}
+
 unsigned
 gen_choose_width(struct gen_shader *shader, unsigned widest)
 {
@@ -109,7 +145,8 @@ gen_choose_width(struct gen_shader *shader, unsigned widest)
 
    gen_compute_intervals(shader);
 
-   if (shader->max_pressure > room + EXCESS_BYTES_SIMD16)
+   if (shader->max_pressure > room + EXCESS_BYTES_SIMD16 ||
+       has_crowded_loop(shader, room))
       return 8;
 
    return widest == 32 &&
