@@ -39,7 +39,9 @@ MODES = ("", "simd8", "simd16", "simd32", "spill", "-cl-opt-disable")
 BATCH_SIZE = 10
 
 ORACLES = ("pocl", "oclgrind")
+LAST_RESORT = "oclgrind, optimising"
 WRONG = "wrong result"
+UNDECIDED = "no oracle gives a result"
 
 WITHOUT_DOUBLES = ("icl", "ehl")
 
@@ -180,6 +182,7 @@ class Fuzzer:
             name: Worker(name, "skl", "-cl-opt-disable", args.timeout)
             for name in ORACLES
         }
+        self.oracles[LAST_RESORT] = Worker("oclgrind", "skl", "", args.timeout)
         self.order = sorted(ORACLES, key=lambda name: name != args.oracle)
         self.known: dict[tuple[str, str], Result] = {}
 
@@ -199,8 +202,16 @@ class Fuzzer:
         """Empty if either oracle agrees, since each has faults of its own."""
         if isinstance(result, str):
             return symptom(result)
-        agrees = any(result == self.expected(name, seed, source) for name in order)
-        return "" if agrees else WRONG
+
+        answered = False
+        for name in (*order, LAST_RESORT):
+            if name == LAST_RESORT and answered:
+                break
+            expected = self.expected(name, seed, source)
+            if result == expected:
+                return ""
+            answered |= isinstance(expected, list)
+        return WRONG if answered else UNDECIDED
 
     def shrink(self, seed: int, worker: Worker, wanted: str) -> None:
         tree = kernels.generate(seed)
@@ -208,12 +219,12 @@ class Fuzzer:
         @functools.cache
         def fails(source: str) -> bool:
             result = worker.run({seed: source})[0]
-            if isinstance(result, list) and wanted != WRONG:
+            if isinstance(result, list) and wanted not in (WRONG, UNDECIDED):
                 return False
             return self.fault(seed, source, result, ORACLES[::-1]) == wanted
 
         reduce(tree, lambda: fails(str(tree)))
-        outputs = [self.expected(name, seed, str(tree)) for name in ORACLES]
+        outputs = [self.expected(name, seed, str(tree)) for name in self.oracles]
         known = next((output for output in outputs if isinstance(output, list)), [])
 
         self.args.results.mkdir(parents=True, exist_ok=True)
