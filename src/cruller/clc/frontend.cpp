@@ -355,14 +355,25 @@ add_file(clang::CompilerInstance &clang, const Twine &path,
 }
 
 void
-add_headers(clang::CompilerInstance &clang, const cruller_request *request)
+include_first(clang::CompilerInstance &clang, StringRef name, StringRef text)
 {
-   const std::string base = (header_folder + "/opencl-c-base.h").str();
-   const StringRef text(clc_base_header, clc_base_header_end - clc_base_header);
+   const std::string path = (header_folder + "/" + name).str();
 
    clang.getPreprocessorOpts().addRemappedFile(
-      base, llvm::MemoryBuffer::getMemBuffer(text, base).release());
-   clang.getPreprocessorOpts().Includes.push_back(base);
+      path, llvm::MemoryBuffer::getMemBuffer(text, path).release());
+   clang.getPreprocessorOpts().Includes.push_back(path);
+}
+
+void
+add_headers(clang::CompilerInstance &clang, const cruller_request *request)
+{
+   include_first(
+      clang, "opencl-c-base.h",
+      StringRef(clc_base_header, clc_base_header_end - clc_base_header));
+
+   /* Clang's NAN is not the constant expression that OpenCL promises. */
+   include_first(clang, "opencl-c-nan.h",
+                 "#undef NAN\n#define NAN (0.0f / 0.0f)\n");
 
    /* Of headers with one name, the first counts. */
    llvm::StringSet<> names;

@@ -103,6 +103,13 @@ test_macro_arguments(void)
 }
 
 static void
+test_nan_is_constant(void)
+{
+   CHECK_STORES("constant float c = NAN;" KERNEL("*out = c != c;"), "-Werror",
+                1);
+}
+
+static void
 test_helpers(void)
 {
    CHECK_STORES("inline int f(int x) { return x + 1; }"
@@ -374,6 +381,7 @@ main(void)
    test_options();
    test_includes();
    test_macro_arguments();
+   test_nan_is_constant();
    test_helpers();
    test_without_doubles();
    test_linking();
