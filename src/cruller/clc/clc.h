@@ -166,6 +166,10 @@ bool clc_hides_divisor(LLVMValueRef function);
 /* Those that are harmless, or all. Says whether there were any. */
 bool clc_reveal_divisors(LLVMValueRef function, bool all);
 
+/* Around InstCombine, which would lose the signs of zeros. */
+void clc_hide_comparisons(LLVMValueRef function);
+void clc_reveal_comparisons(LLVMValueRef function);
+
 /* Leaves no function defined but the kernels. */
 bool clc_inline_all(struct clc_job *job, bool tidy_first);
 

@@ -19,6 +19,7 @@
 #include <llvm/Support/KnownBits.h>
 
 #include "clc.h"
+#include "hide.h"
 
 using namespace llvm;
 
@@ -80,22 +81,6 @@ is_harmless(const Instruction &division, const Value *divisor)
            !computeKnownBits(divisor, layout).Zero.isZero());
 }
 
-FunctionCallee
-hiding_function(Module &module, Type *type)
-{
-   std::string name = prefix;
-   raw_string_ostream(name) << *type;
-
-   FunctionCallee callee = module.getOrInsertFunction(name, type, type);
-   auto *function = cast<Function>(callee.getCallee());
-
-   function->setDoesNotAccessMemory();
-   function->setDoesNotThrow();
-   function->setWillReturn();
-   function->setSpeculatable();
-   return callee;
-}
-
 } // namespace
 
 bool
@@ -113,10 +98,7 @@ clc_hide_divisors(LLVMModuleRef module)
              mend_constant(division, division.getOperand(1)))
             continue;
 
-         division.setOperand(
-            1, IRBuilder<>(&division).CreateCall(
-                  hiding_function(*unwrap(module), division.getType()),
-                  division.getOperand(1)));
+         division.setOperand(1, hide(division.getOperand(1), prefix, division));
       }
    }
 }

@@ -9,6 +9,7 @@ libcruller_clc = static_library(
   'cruller_clc',
   files(
     'blocks.cpp',
+    'comparisons.cpp',
     'compile.c',
     'declare_intel.cpp',
     'define_builtins.c',

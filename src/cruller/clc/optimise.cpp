@@ -179,6 +179,14 @@ promote_variables(pass_runner &passes, Function &function)
 }
 
 void
+combine(pass_runner &passes, Function &function)
+{
+   clc_hide_comparisons(wrap(&function));
+   passes.run(function, llvm_version::combine_once());
+   clc_reveal_comparisons(wrap(&function));
+}
+
+void
 simplify(pass_runner &passes, Function &kernel)
 {
    promote_variables(passes, kernel);
@@ -191,12 +199,12 @@ simplify(pass_runner &passes, Function &kernel)
    }
 
    passes.run(kernel, simplify_cfg());
-   passes.run(kernel, llvm_version::combine_once());
+   combine(passes, kernel);
 
    /* An array's indices may have turned out constant only now. */
    if (isa<AllocaInst>(kernel.getEntryBlock().front()) &&
        passes.run(kernel, llvm_version::sroa()))
-      passes.run(kernel, llvm_version::combine_once());
+      combine(passes, kernel);
 }
 
 /* Of cost_of_reshaping(). */
@@ -291,7 +299,7 @@ clc_tidy(clc_job *job, LLVMValueRef value)
       if (none_of(instructions(function), [](const Instruction &at) {
              return at.mayReadOrWriteMemory();
           }))
-         passes.run(function, llvm_version::combine_once());
+         combine(passes, function);
    }
 }
 
