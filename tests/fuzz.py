@@ -194,7 +194,12 @@ class Fuzzer:
     def expected(self, oracle: str, seed: int, source: str) -> Result:
         if (oracle, source) not in self.known:
             self.known[oracle, source] = self.oracles[oracle].run({seed: source})[0]
-        return self.known[oracle, source]
+
+        # Oclgrind crashes on some constant expressions, which optimising folds.
+        result = self.known[oracle, source]
+        if oracle == "oclgrind" and isinstance(result, str):
+            return self.expected(LAST_RESORT, seed, source)
+        return result
 
     def fault(
         self, seed: int, source: str, result: Result, order: Sequence[str]
@@ -204,9 +209,7 @@ class Fuzzer:
             return symptom(result)
 
         answered = False
-        for name in (*order, LAST_RESORT):
-            if name == LAST_RESORT and answered:
-                break
+        for name in order:
             expected = self.expected(name, seed, source)
             if result == expected:
                 return ""
@@ -224,7 +227,7 @@ class Fuzzer:
             return self.fault(seed, source, result, ORACLES[::-1]) == wanted
 
         reduce(tree, lambda: fails(str(tree)))
-        outputs = [self.expected(name, seed, str(tree)) for name in self.oracles]
+        outputs = [self.expected(name, seed, str(tree)) for name in ORACLES]
         known = next((output for output in outputs if isinstance(output, list)), [])
 
         self.args.results.mkdir(parents=True, exist_ok=True)

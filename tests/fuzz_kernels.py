@@ -9,6 +9,7 @@ by a constant or by an operand of its own type. That is all a reducer must know.
 """
 
 import random
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -32,6 +33,8 @@ typedef struct { char a; short b[3]; uint c[6]; long d; uchar e[8]; int4 f; } pa
 typedef struct { uchar a; uint b[3]; short c; } record;
 typedef union { uint words[2]; ushort halves[4]; uchar bytes[8]; ulong all; } overlay;
 constant ushort table[8] = {2, 65535, 19, 32768, 0, 777, 255, 40000};
+constant float edges[8] = {0.0f, -0.0f, 1, -1, -0.25f, INFINITY, -INFINITY, 0.0f / 0};
+uint digest(float x) { return isnan(x) ? 7 : as_uint(x) >> 24 ^ as_uint(x) >> 16; }
 """
 
 
@@ -285,6 +288,34 @@ class Generator:
             return self.cast(kind, Node(f"as_{bits}({text})", operands, bits))
         return Node(f"convert_{kind}_sat({text})", operands, kind)
 
+    def edge_formula(self, real: str, depth: int) -> str:
+        """Exact at every step. Two variables recur, as in a compiler's identities."""
+        if depth <= 0 or self.chance(0.2):
+            a, b = "edges[get_global_id(0) % 8]", "edges[get_global_id(0) / 5]"
+            constant = self.pick("0.0f", "-0.0f", "1", "-1", "0.0f", "2", "INFINITY")
+            return f"({real}){self.pick(a, a, b, constant, constant)}"
+
+        test = f"$ {self.pick('<', '<=', '>', '>=', '==', '!=')} $"
+        text = self.pick(
+            *(f"($ {op} $)" for op in "+-*"),
+            *(f"({negation}({test}) ? $ : $)" for negation in ("", "", "!")),
+            f"({real})({test})",
+            f"({real})({test} {self.pick('&&', '||')} $ < $)",
+            f"{self.pick('floor', 'ceil', 'trunc', 'rint')}($)",
+            "fma($, $, $)",
+            "fabs($)",
+            "(-$)",
+        )
+        return re.sub(r"\$", lambda _: self.edge_formula(real, depth - 1), text)
+
+    def edge(self, kind: Type, depth: int) -> Node:
+        """The bits of arithmetic on signed zeros, infinities and NaNs."""
+        double = self.has_doubles and self.chance(0.5)
+        formula = self.edge_formula(
+            "double" if double else "float", self.random.randint(1, 3)
+        )
+        return self.cast(kind, Node(f"digest({formula})", [], UINT))
+
     def converted(self, kind: Type, depth: int) -> Node:
         source = self.any_type()
         if self.chance(0.3):
@@ -311,7 +342,7 @@ class Generator:
         if depth <= 0 or self.chance(0.15):
             return self.leaf(kind)
         makers = [self.arithmetic] * 7 + [self.builtin, self.load] * 2
-        makers += [self.converted, self.chosen, self.real]
+        makers += [self.converted, self.chosen, self.real, self.edge]
         makers += [self.double] * 2 * self.has_doubles
         return self.pick(*makers)(kind, depth - 1)
 
