@@ -273,8 +273,17 @@ simplify(nir_shader *nir)
       NIR_PASS(progress, nir, nir_opt_algebraic);
    }
 
-   if (progress)
-      clean_up(nir);
+   if (!progress)
+      return;
+
+   /* Out of rounds, but what the last one made may need lowering. With no more
+    * constants folded, that ends soon.
+    */
+   for (unsigned round = 0; progress && round < MAX_ROUNDS; round++) {
+      progress = false;
+      NIR_PASS(progress, nir, nir_opt_algebraic);
+   }
+   clean_up(nir);
 }
 
 static void
