@@ -29,7 +29,7 @@ MODES = (
 )
 
 # Of CPU time. Many of its programs never end.
-SECONDS = {"pocl": 6, "oclgrind": 60, "cruller": 300}
+SECONDS = {"pocl": 3, "oclgrind": 60, "cruller": 300}
 
 
 PAST_LIMIT = "past the limit on private memory"
