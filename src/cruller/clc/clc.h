@@ -25,10 +25,11 @@ extern "C" {
 
 /* Clang and LLVM recurse as deeply as the source nests, so a job runs on a
  * stack of its own. Parsing may use a part of it, and the walks over what was
- * parsed, whose frames can be larger, the rest.
+ * parsed, whose frames can be larger, the rest. The part is what Clang has as a
+ * program. It bounds time too, since finding a name walks every open scope.
  */
 #define CLC_STACK_BYTES        (512u << 20)
-#define CLC_PARSER_STACK_BYTES (32u << 20)
+#define CLC_PARSER_STACK_BYTES (8u << 20)
 
 /* SPIR's address spaces. */
 enum {

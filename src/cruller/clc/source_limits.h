@@ -134,7 +134,7 @@ class source_limits : public clang::PPCallbacks {
       if (total > CLC_MAX_TOKENS)
          return too_many_tokens;
       if (stack_position() + CLC_PARSER_STACK_BYTES < stack_top)
-         return "the source is nested too deeply for the limit of 32 MiB of "
+         return "the source is nested too deeply for the limit of 8 MiB of "
                 "stack";
       if (!for_parser)
          return nullptr;

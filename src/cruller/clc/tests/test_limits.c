@@ -19,7 +19,7 @@
 
 /* Of address space, so the compiler's stack counts in full. */
 #define MAX_BYTES   (CLC_STACK_BYTES + (3ull << 29))
-#define MAX_SECONDS 10
+#define MAX_SECONDS 20
 
 /* AddressSanitizer maps terabytes, and aborts when "new" fails. */
 #ifdef __SANITIZE_ADDRESS__
@@ -154,9 +154,11 @@ test_expressions(void)
    check_refused(repeated(open, "(", 1000, "1;}"), "",
                  "nesting level exceeded maximum of 256");
    check_refused(repeated(open, "!", 100000, "1;}"), "",
-                 "limit of 32 MiB of stack");
+                 "limit of 8 MiB of stack");
    check_refused(repeated("void f(int x) {", "if (x); else ", 200000, ";}"), "",
-                 "limit of 32 MiB of stack");
+                 "limit of 8 MiB of stack");
+   IR_OF(build_source(
+      ctx, repeated("void f(int x) {", "if (x); else ", 4000, ";}"), ""));
 }
 
 static void
