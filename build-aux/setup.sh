@@ -184,6 +184,7 @@ build_targets() {
 
 use_built_tools() {
    PATH=$build/src/cruller/tools/run:$build/src/cruller/tools:$PATH
+   PATH=$build/src/gallium/drivers/cruller/tools:$PATH
    [[ $flavour == sanitize || $flavour == threads ]] || return 0
 
    # Reports go to files, which the last stage of bin/test reads: the programs

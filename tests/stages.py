@@ -355,7 +355,7 @@ def main() -> int:
     )
     add = parser.add_argument
     add("stages", nargs="*", metavar="STAGE", help="only these")
-    add("--full", action="store_true", help="no sampling, and the slow stages too")
+    add("--full", action="store_true", help="whole suites, and the slow stages too")
     add("--lint", action="store_true", help="the lint stage too")
     add("--cts", type=Path, metavar="DIR", help="run the CTS that is built there")
     add("--only", default="", metavar="REGEX", help="of the clients and the CTS")

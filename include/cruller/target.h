@@ -13,6 +13,9 @@
 
 #define CRULLER_MAX_LOCAL_BYTES (64 * 1024)
 
+/* For each work-item. */
+#define CRULLER_MAX_PRIVATE_BYTES (128 * 1024)
+
 /* All that machine code depends on. GPUs with equal targets share binaries. */
 struct cruller_target {
    /* 70, 75, 80, 90 or 110. */

@@ -13,9 +13,6 @@
 #include "gen_select.h"
 #include "util/memstream.h"
 
-/* For each work-item. */
-#define MAX_PRIVATE_BYTES (128 * 1024)
-
 /* The indices from here up have other meanings. */
 #define MAX_BINDINGS 240
 
@@ -272,9 +269,9 @@ gen_compile(const struct gen_compile_options *options, nir_shader *nir,
          ? select_with_subgroups(options, nir, &context, dump)
          : select_at_best_width(options, nir, &context, dump);
 
-   if (nir->scratch_size > MAX_PRIVATE_BYTES)
+   if (nir->scratch_size > CRULLER_MAX_PRIVATE_BYTES)
       gen_fail(shader, "it needs %u bytes of private memory; the limit is %u",
-               nir->scratch_size, MAX_PRIVATE_BYTES);
+               nir->scratch_size, CRULLER_MAX_PRIVATE_BYTES);
    if (kernel->static_local_size > CRULLER_MAX_LOCAL_BYTES)
       gen_fail(shader, "it needs %u bytes of local memory; the limit is %u",
                kernel->static_local_size, CRULLER_MAX_LOCAL_BYTES);

@@ -23,7 +23,8 @@
 
 static const char usage[] =
    "Usage: cruller-cc [OPTIONS] FILE [-- BUILD OPTIONS]\n"
-   "Compiles OpenCL C (.cl) or LLVM IR (.ll, .bc) for an Intel GPU.\n"
+   "Compiles OpenCL C (.cl), SPIR-V (.spv) or LLVM IR (.ll, .bc) for an Intel\n"
+   "GPU.\n"
    "\n"
    "  --gpu NAME   ivb byt hsw bdw chv skl bxt kbl glk cfl icl ehl (skl)\n"
    "  --emit FORM  llvm, nir, ir, asm or isa, in place of a program binary\n"

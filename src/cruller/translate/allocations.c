@@ -14,8 +14,6 @@
 
 #include "translator.h"
 
-#define MAX_PRIVATE_BYTES (256 * 1024)
-
 unsigned
 translate_place_local(struct translator *t, LLVMValueRef variable)
 {
@@ -50,11 +48,12 @@ translate_place_private(struct translator *t, uint64_t size, unsigned alignment)
    nir_shader *nir = t->b->shader;
    uint64_t offset = align64(nir->scratch_size, alignment);
 
-   if (size > MAX_PRIVATE_BYTES || offset + size > MAX_PRIVATE_BYTES)
+   if (size > CRULLER_MAX_PRIVATE_BYTES ||
+       offset + size > CRULLER_MAX_PRIVATE_BYTES)
       translate_fail(t,
                      "too much private memory: it needs at least %" PRIu64
                      " bytes a work-item, and the limit is %u",
-                     offset + size, MAX_PRIVATE_BYTES);
+                     offset + size, CRULLER_MAX_PRIVATE_BYTES);
 
    nir->scratch_size = align64(offset + size, 4);
    return offset;

@@ -4,7 +4,7 @@
  */
 
 /*
- * Far past each limit of docs/compiler-front.md, a build fails with a message
+ * Far past each of the compiler's limits, a build fails with a message
  * that names it, in bounded time and memory.
  */
 
@@ -174,6 +174,44 @@ test_instructions(void)
    check_refused(doubling, "", "limit of 4194304 instructions");
 }
 
+/* A kernel that has so many arguments of the type, and uses each as `a`. */
+static char *
+with_arguments(const char *type, unsigned count, const char *use)
+{
+   char *source = ralloc_strdup(ctx, "kernel void k(image2d_t image");
+
+   for (unsigned i = 0; i < count; i++)
+      ralloc_asprintf_append(&source, ", %s a%u", type, i);
+   ralloc_strcat(&source, ", global int *out) {");
+   for (unsigned i = 0; i < count; i++)
+      ralloc_asprintf_append(&source, "{ %s a = a%u; %s; }", type, i, use);
+   ralloc_strcat(&source, "}");
+   return source;
+}
+
+static void
+test_resources(void)
+{
+   check_refused(with_arguments("global int *", 241, "++*a"), "",
+                 "more than 240 buffers and images");
+   check_refused(with_arguments("sampler_t", 17,
+                                "*out += read_imagei(image, a, (float2)1).x"),
+                 "", "more than 16 samplers");
+   check_refused("constant char t[(128 << 20) + 1] = {0};" KERNEL(
+                    "*out = *(constant volatile char *)(t + *out);"),
+                 "", "the constants pass the limit of 134217728 bytes");
+
+   /* A thread of eight lanes takes 32 bytes for each value. */
+   char *live = ralloc_strdup(ctx, "kernel void k(global volatile int *p) {"
+                                   "p += get_global_id(0);");
+   for (unsigned i = 0; i < 4400; i++)
+      ralloc_asprintf_append(&live, "int v%u = *p;", i);
+   for (unsigned i = 0; i < 4400; i++)
+      ralloc_asprintf_append(&live, "*p = v%u;", i);
+   ralloc_strcat(&live, "}");
+   check_refused(live, "", "scratch a thread, and the limit is 131072");
+}
+
 /* Clang lists every element up to the one that is named. */
 static void
 test_exhaustion(void)
@@ -192,6 +230,7 @@ main(void)
    test_tokens();
    test_expressions();
    test_instructions();
+   test_resources();
    if (HAS_CAPS)
       test_exhaustion();
 

@@ -38,6 +38,15 @@ static const struct {
    {90, "constant memory is written",
     "@c = addrspace(2) constant i8 0 " KERNEL(
        "store i8 0, ptr addrspace(2) @c")},
+   {90, "i16385", KERNEL("load volatile i16385, ptr addrspace(1) %p")},
+   {90, "cannot multiply integers of 1025 bits",
+    KERNEL("%x = load i1025, ptr addrspace(1) %p %r = mul i1025 %x, %x "
+           "store i1025 %r, ptr addrspace(1) %p")},
+   {90, "cannot divide integers of 257 bits",
+    KERNEL("%x = load i257, ptr addrspace(1) %p %r = udiv i257 7, %x "
+           "store i257 %r, ptr addrspace(1) %p")},
+   {90, "the arguments pass the limit of 65536 bytes",
+    "define spir_kernel void @k(ptr byval([65537 x i8]) %a) { ret void }"},
    {90, "type fp128", KERNEL("load volatile fp128, ptr addrspace(1) %p")},
    {90, "not supported: %r = frem",
     KERNEL("%r = frem float 1.0, 2.0 store float %r, ptr addrspace(1) %p")},

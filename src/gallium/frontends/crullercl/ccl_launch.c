@@ -412,10 +412,17 @@ enqueue_kernel(struct ccl_enqueue enqueue, cl_kernel kernel, cl_uint dimensions,
 
    simple_mtx_lock(&kernel->lock);
    error = check_arguments(kernel);
+   const bool lacks_local_memory = error == CL_OUT_OF_RESOURCES;
    if (!error)
       error = copy_arguments(launch, kernel);
    simple_mtx_unlock(&kernel->lock);
 
+   if (lacks_local_memory) {
+      ccl_context_report(kernel->program->context,
+                         "The kernel %.256s needs too much local memory: "
+                         "CL_DEVICE_LOCAL_MEM_SIZE is %u",
+                         kernel->info->name, CRULLER_MAX_LOCAL_BYTES);
+   }
    if (!error)
       error = prepare_launch(launch, kernel);
    if (!error && !is_empty(&range))

@@ -63,7 +63,7 @@ pass_private(void)
       CHECK_EQ(clBuildProgram(program, 0, NULL, too_large[i], NULL, NULL),
                CL_BUILD_PROGRAM_FAILURE);
       CHECK_CONTAINS(build_log(program), "private memory");
-      CHECK_CONTAINS(build_log(program), "limit is");
+      CHECK_CONTAINS(build_log(program), "limit is 131072");
    }
 
    /* This builds, but the machine has too little memory for it. */
@@ -196,6 +196,7 @@ test_arguments(void)
    CHECK_CL(clSetKernelArg(kernel, 0, 1, NULL));
    CHECK_CL(clSetKernelArg(kernel, 1, 65535, NULL));
    CHECK_EQ(clEnqueueTask(queue, kernel, NO_EVENTS), CL_OUT_OF_RESOURCES);
+   CHECK_CONTAINS(take_reports(), "CL_DEVICE_LOCAL_MEM_SIZE is 65536");
    CHECK_CL(clSetKernelArg(kernel, 1, 65532, NULL));
    CHECK_CL(clEnqueueTask(queue, kernel, NO_EVENTS));
    check_queue_works();
