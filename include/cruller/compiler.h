@@ -100,6 +100,12 @@ struct cruller_request {
 
    /* Of enum cruller_dump. */
    unsigned dump;
+
+   /* For another form of a program: the SIMD width of each of its kernels.
+    * Those that can tell theirs keep it.
+    */
+   const uint8_t *simd_widths;
+   unsigned num_simd_widths;
 };
 
 enum cruller_status {

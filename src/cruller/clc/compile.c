@@ -126,9 +126,12 @@ static bool
 compile_kernel(struct clc_job *job, struct nir_shader *nir,
                struct cruller_program *program, unsigned index)
 {
-   const unsigned dump = job->request->dump;
+   const struct cruller_request *request = job->request;
+   const unsigned dump = request->dump;
    const struct gen_compile_options options = {
       .target = program->target,
+      .sub_group_size =
+         index < request->num_simd_widths ? request->simd_widths[index] : 0,
       .dump = (dump & CRULLER_DUMP_NIR ? GEN_DUMP_NIR : 0) |
               (dump & CRULLER_DUMP_IR ? GEN_DUMP_IR : 0),
    };

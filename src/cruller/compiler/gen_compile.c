@@ -174,6 +174,10 @@ select_with_subgroups(const struct gen_compile_options *options,
                       char **dump)
 {
    struct cruller_kernel *kernel = context->kernel;
+
+   if (options->sub_group_size)
+      kernel->required_simd_width = options->sub_group_size;
+
    const struct cruller_kernel untouched = *kernel;
    const unsigned widest = kernel->required_group_size[0] % 16 == 8 ? 8 : 16;
    const unsigned width =

@@ -52,6 +52,9 @@ enum gen_dump {
 struct gen_compile_options {
    struct cruller_target target;
 
+   /* Unless zero, the width of a kernel that uses sub-groups. */
+   unsigned sub_group_size;
+
    /* What to append to gen_compile()'s dump. */
    unsigned dump;
 };

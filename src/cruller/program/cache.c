@@ -64,6 +64,8 @@ compute_key(struct disk_cache *cache, const struct cruller_request *request,
    _mesa_sha1_init(&sha1);
    hash_field(&sha1, facts, sizeof(facts));
    hash_string(&sha1, request->options);
+   if (request->simd_widths)
+      hash_field(&sha1, request->simd_widths, request->num_simd_widths);
 
    for (unsigned i = 0; i < request->num_inputs; i++) {
       const struct cruller_input *input = &request->inputs[i];

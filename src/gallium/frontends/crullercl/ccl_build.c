@@ -118,6 +118,8 @@ run_compiler(cl_program program, struct ccl_build *build,
       .inputs = inputs,
       .num_inputs = num_inputs,
       .options = build->options,
+      .simd_widths = build->simd_widths,
+      .num_simd_widths = build->num_simd_widths,
    };
    struct cruller_result result = {0};
    enum cruller_status status = cruller_build(cache, &request, build, &result);
@@ -168,6 +170,21 @@ ccl_load_given_binary(cl_program program)
    return load(program->build, NULL);
 }
 
+static bool
+ask_for_untraced(struct ccl_build *build,
+                 const struct cruller_program *original)
+{
+   build->options = ralloc_strdup(build, "-untraced-buffers");
+   build->simd_widths = ralloc_array(build, uint8_t, original->num_kernels);
+   if (!build->options || !build->simd_widths)
+      return false;
+
+   build->num_simd_widths = original->num_kernels;
+   for (unsigned i = 0; i < original->num_kernels; i++)
+      build->simd_widths[i] = original->kernels[i].code.simd_width;
+   return true;
+}
+
 const struct ccl_build *
 ccl_untraced_build(cl_program program)
 {
@@ -180,11 +197,9 @@ ccl_untraced_build(cl_program program)
                                        original->binary->bitcode,
                                        original->binary->bitcode_size};
    build = create_build(program->context);
-   if (build)
-      build->options = ralloc_strdup(build, "-untraced-buffers");
 
    /* Another thread may be quicker. */
-   if (!build || !build->options ||
+   if (!build || !ask_for_untraced(build, original->binary->program) ||
        run_compiler(program, build, &build_step, &input, 1) ||
        load(build, original) ||
        p_atomic_cmpxchg_ptr(&original->untraced, NULL, build))

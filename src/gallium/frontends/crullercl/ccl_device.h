@@ -14,6 +14,7 @@
 #include "pipe/p_screen.h"
 #include "util/cnd_monotonic.h"
 #include "util/rb_tree.h"
+#include "util/simple_mtx.h"
 
 #include "ccl_object.h"
 #include "cruller_program.h"
@@ -78,6 +79,11 @@ struct _cl_context {
    /* These are under the lock too. The tree is of _cl_mem::svm_node. */
    struct ccl_device_queue *default_device_queue;
    struct rb_tree svm_allocations;
+
+   /* Every memory object, by _cl_mem::node, and how many there have been. */
+   simple_mtx_t memories_lock;
+   struct rb_tree memories;
+   uint64_t num_memories_made;
 };
 
 /* NULL stands for the first platform. Returns NULL for a bad handle. */

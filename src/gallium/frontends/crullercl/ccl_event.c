@@ -117,6 +117,10 @@ clWaitForEvents(cl_uint num_events, const cl_event *events)
          return CL_INVALID_CONTEXT;
    }
 
+   /* A callback may release one while we wait for another. */
+   for (unsigned i = 0; i < num_events; i++)
+      ccl_hold(events[i]);
+
    /* Start the other queues before waiting on the first. */
    for (unsigned i = 1; i < num_events; i++) {
       if (get_status(events[i]) == CL_QUEUED)
@@ -126,6 +130,8 @@ clWaitForEvents(cl_uint num_events, const cl_event *events)
    bool failed = false;
    for (unsigned i = 0; i < num_events; i++)
       failed |= ccl_event_wait(events[i]) < 0;
+   for (unsigned i = 0; i < num_events; i++)
+      ccl_drop(events[i]);
    return failed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_SUCCESS;
 }
 

@@ -264,7 +264,7 @@ clEnqueueReleaseExternalMemObjectsKHR(cl_command_queue queue, cl_uint count,
 
    cl_int error = check_dma_bufs(&enqueue, count, objects);
    if (!error)
-      error = ccl_enqueue(&enqueue, NULL);
+      error = ccl_enqueue_holding(&enqueue, count, objects);
    if (!error)
       ccl_queue_flush(queue);
    return error;

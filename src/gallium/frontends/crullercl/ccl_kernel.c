@@ -144,7 +144,7 @@ clReleaseKernel(cl_kernel kernel)
 }
 
 static cl_int
-check_image(cl_context context, const struct cruller_arg *arg, cl_mem image)
+check_image(const struct cruller_arg *arg, cl_mem image)
 {
    static const cl_mem_object_type types[] = {
       [CRULLER_IMAGE_1D] = CL_MEM_OBJECT_IMAGE1D,
@@ -157,7 +157,7 @@ check_image(cl_context context, const struct cruller_arg *arg, cl_mem image)
       [CRULLER_IMAGE_3D] = CL_MEM_OBJECT_IMAGE3D,
    };
 
-   if (!ccl_is_image(image) || image->context != context)
+   if (!ccl_is_image(image))
       return CL_INVALID_MEM_OBJECT;
    if (image->type != types[arg->image_type] ||
        (image->flags & CL_MEM_NO_ACCESS_INTEL) ||
@@ -178,6 +178,17 @@ takes_buffer(const struct cruller_arg *arg)
 {
    return (arg->kind == CRULLER_ARG_GLOBAL && !arg->pipe_access) ||
           arg->kind == CRULLER_ARG_CONSTANT;
+}
+
+static cl_int
+check_memory(const struct cruller_arg *arg, cl_mem memory)
+{
+   if (arg->kind == CRULLER_ARG_IMAGE)
+      return check_image(arg, memory);
+
+   return (arg->pipe_access ? ccl_is_pipe(memory) : ccl_is_buffer(memory))
+             ? CL_SUCCESS
+             : CL_INVALID_MEM_OBJECT;
 }
 
 static cl_int
@@ -219,17 +230,18 @@ convert_argument(cl_context context, const struct cruller_arg *arg, size_t size,
       return CL_SUCCESS;
    }
 
-   cl_mem memory = argument->memory = handle;
-   if (arg->pipe_access) {
-      return ccl_is_pipe(memory) && memory->context == context
-                ? CL_SUCCESS
-                : CL_INVALID_MEM_OBJECT;
-   }
-   if (!is_buffer)
-      return check_image(context, arg, memory);
-   return !memory || (ccl_is_buffer(memory) && memory->context == context)
-             ? CL_SUCCESS
-             : CL_INVALID_MEM_OBJECT;
+   if (is_buffer && !handle)
+      return CL_SUCCESS;
+
+   cl_mem memory = ccl_memory_find(context, handle);
+   if (!memory)
+      return CL_INVALID_MEM_OBJECT;
+
+   const cl_int error = check_memory(arg, memory);
+   argument->memory = memory;
+   argument->serial = memory->serial;
+   ccl_drop(memory);
+   return error;
 }
 
 cl_int

@@ -132,9 +132,6 @@ check_arguments(cl_kernel kernel)
    for (unsigned i = 0; i < kernel->info->num_args; i++) {
       if (!kernel->arguments[i].is_set)
          return CL_INVALID_KERNEL_ARGS;
-      if (kernel->info->args[i].kind == CRULLER_ARG_IMAGE &&
-          ccl_check_acquired(kernel->arguments[i].memory))
-         return CL_VA_API_MEDIA_SURFACE_NOT_ACQUIRED_INTEL;
    }
    return ccl_kernel_local_size(kernel) > CRULLER_MAX_LOCAL_BYTES
              ? CL_OUT_OF_RESOURCES
@@ -152,7 +149,6 @@ buffer_arg(cl_mem buffer, size_t offset)
    };
 }
 
-/* Takes the caller's reference. */
 static bool
 add_indirect(struct launch *launch, cl_mem buffer)
 {
@@ -163,7 +159,6 @@ add_indirect(struct launch *launch, cl_mem buffer)
       *arg = buffer_arg(buffer, 0);
       pipe_reference(NULL, &buffer->resource->reference);
    }
-   ccl_drop(buffer);
    return arg != NULL;
 }
 
@@ -174,33 +169,58 @@ add_all_svm(struct launch *launch, cl_context context)
 
    mtx_lock(&context->lock);
    rb_tree_foreach(struct _cl_mem, buffer, &context->svm_allocations, svm_node)
-      added &= add_indirect(launch, ccl_hold(buffer));
+      added &= add_indirect(launch, buffer);
    mtx_unlock(&context->lock);
    return added ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+}
+
+/* NULL if the application has released it since it set the argument. */
+static cl_mem
+hold_memory(struct launch *launch, cl_kernel kernel, unsigned index)
+{
+   const struct ccl_argument *argument = &kernel->arguments[index];
+   cl_context context = kernel->program->context;
+   cl_mem memory = argument->is_svm
+                      ? ccl_svm_find(context, argument->svm_pointer)
+                      : ccl_memory_find(context, argument->memory);
+
+   launch->command.held[launch->command.num_held++] = memory;
+   return memory && (argument->is_svm || memory->serial == argument->serial)
+             ? memory
+             : NULL;
 }
 
 static cl_int
 copy_buffer(struct launch *launch, cl_kernel kernel, unsigned index)
 {
    const struct ccl_argument *argument = &kernel->arguments[index];
-   cl_mem buffer = argument->is_svm ? ccl_svm_find(kernel->program->context,
-                                                   argument->svm_pointer)
-                                    : ccl_hold(argument->memory);
+   if (!argument->is_svm && !argument->memory)
+      return CL_SUCCESS;
+
+   cl_mem buffer = hold_memory(launch, kernel, index);
    if (!buffer)
-      return argument->is_svm ? CL_INVALID_KERNEL_ARGS : CL_SUCCESS;
+      return CL_INVALID_KERNEL_ARGS;
 
    const size_t offset =
       argument->is_svm ? ccl_svm_offset(buffer, argument->svm_pointer) : 0;
-   launch->args[index] =
-      buffer_arg(ccl_command_hold(&launch->command, buffer), offset);
+   launch->args[index] = buffer_arg(buffer, offset);
    launch->points_into_buffers |= offset != 0;
 
    /* Blocks capture pointers. */
-   if (kernel->info->enqueues)
-      return add_indirect(launch, buffer) ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+   return !kernel->info->enqueues || add_indirect(launch, buffer)
+             ? CL_SUCCESS
+             : CL_OUT_OF_HOST_MEMORY;
+}
 
-   ccl_drop(buffer);
-   return CL_SUCCESS;
+static cl_int
+copy_image(struct launch *launch, cl_kernel kernel, unsigned index)
+{
+   cl_mem image = hold_memory(launch, kernel, index);
+   if (!image)
+      return CL_INVALID_KERNEL_ARGS;
+
+   launch->args[index].image = ccl_image_view(image);
+   return ccl_check_acquired(image);
 }
 
 /* With the kernel's lock. */
@@ -228,8 +248,7 @@ copy_arguments(struct launch *launch, cl_kernel kernel)
          arg->local_size = argument->local_size;
          break;
       case CRULLER_ARG_IMAGE:
-         arg->image = ccl_image_view(
-            ccl_command_hold(&launch->command, argument->memory));
+         error = copy_image(launch, kernel, i);
          break;
       case CRULLER_ARG_SAMPLER:
          arg->sampler = argument->sampler;

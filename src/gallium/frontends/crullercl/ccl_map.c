@@ -40,7 +40,7 @@ enqueue_update(const struct ccl_enqueue *enqueue, cl_mem memory,
    struct ccl_place storage = {memory,
                                ccl_rows_at(memory->storage, box->origin)};
    if (!needed || host.rows.data == storage.rows.data)
-      return ccl_enqueue(enqueue, NULL);
+      return ccl_enqueue_holding(enqueue, 2, (cl_mem[]){memory, host.memory});
 
    struct ccl_command *command =
       enqueue->type == CL_COMMAND_UNMAP_MEM_OBJECT

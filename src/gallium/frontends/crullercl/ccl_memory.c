@@ -16,8 +16,9 @@
 #include "ccl_sharing.h"
 #include "ccl_svm.h"
 
-void
-ccl_rows_copy(struct ccl_rows to, struct ccl_rows from, const size_t size[3])
+static void
+copy_rows(struct ccl_rows to, struct ccl_rows from, const size_t size[3],
+          bool only_changes)
 {
    /* Reading a buffer into its own host pointer is allowed, and common. */
    if (to.data == from.data && to.row_pitch == from.row_pitch &&
@@ -27,10 +28,25 @@ ccl_rows_copy(struct ccl_rows to, struct ccl_rows from, const size_t size[3])
    for (size_t z = 0; z < size[2]; z++) {
       for (size_t y = 0; y < size[1]; y++) {
          const size_t origin[] = {0, y, z};
-         memmove(ccl_rows_at(to, origin).data, ccl_rows_at(from, origin).data,
-                 size[0]);
+         uint8_t *row = ccl_rows_at(to, origin).data;
+         const uint8_t *source = ccl_rows_at(from, origin).data;
+
+         if (!only_changes || memcmp(row, source, size[0]) != 0)
+            memmove(row, source, size[0]);
       }
    }
+}
+
+void
+ccl_rows_copy(struct ccl_rows to, struct ccl_rows from, const size_t size[3])
+{
+   copy_rows(to, from, size, false);
+}
+
+void
+ccl_rows_update(struct ccl_rows to, struct ccl_rows from, const size_t size[3])
+{
+   copy_rows(to, from, size, true);
 }
 
 bool
@@ -103,10 +119,39 @@ ccl_size_is_allowed(cl_context context, uint64_t size)
    return size <= limit;
 }
 
+static int
+compare_with_handle(const struct rb_node *node, const void *handle)
+{
+   const uintptr_t own = (uintptr_t)rb_node_data(struct _cl_mem, node, node);
+
+   return ((uintptr_t)handle > own) - ((uintptr_t)handle < own);
+}
+
+static int
+compare_memories(const struct rb_node *a, const struct rb_node *b)
+{
+   return compare_with_handle(a, rb_node_data(struct _cl_mem, b, node));
+}
+
+cl_mem
+ccl_memory_find(cl_context context, const void *handle)
+{
+   simple_mtx_lock(&context->memories_lock);
+   const bool found =
+      rb_tree_search(&context->memories, handle, compare_with_handle) &&
+      ccl_hold_if_alive((cl_mem)handle);
+   simple_mtx_unlock(&context->memories_lock);
+   return found ? (cl_mem)handle : NULL;
+}
+
 static void
 destroy_memory(struct ccl_object *object)
 {
    cl_mem memory = (cl_mem)object;
+
+   simple_mtx_lock(&memory->context->memories_lock);
+   rb_tree_remove(&memory->context->memories, &memory->node);
+   simple_mtx_unlock(&memory->context->memories_lock);
 
    /* A callback may free the host's memory, so let go of that first. */
    pipe_resource_reference(&memory->resource, NULL);
@@ -140,6 +185,11 @@ ccl_memory_create(cl_context context, cl_mem_object_type type,
    memory->size = size;
    simple_mtx_init(&memory->lock, mtx_plain);
    util_dynarray_init(&memory->mappings, NULL);
+
+   simple_mtx_lock(&context->memories_lock);
+   memory->serial = context->num_memories_made++;
+   rb_tree_insert(&context->memories, &memory->node, compare_memories);
+   simple_mtx_unlock(&context->memories_lock);
    return memory;
 }
 

@@ -63,6 +63,9 @@ void ccl_object_init(struct ccl_object *object, enum ccl_object_type type,
 void *ccl_hold(void *handle);
 void ccl_drop(void *handle);
 
+/* For an object that another thread may have begun to destroy. */
+bool ccl_hold_if_alive(void *handle);
+
 /* The application's references. False for a bad handle. */
 bool ccl_retain(void *handle, enum ccl_object_type type);
 bool ccl_release(void *handle, enum ccl_object_type type);

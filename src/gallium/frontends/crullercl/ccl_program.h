@@ -27,6 +27,10 @@ struct ccl_build {
 
    /* NULL until ccl_untraced_build() is first asked for it. */
    struct ccl_build *untraced;
+
+   /* In that form: the original's, which the application has been told. */
+   uint8_t *simd_widths;
+   unsigned num_simd_widths;
 };
 
 struct _cl_program {
@@ -57,7 +61,10 @@ struct ccl_argument {
    bool is_set, is_svm;
    union {
       /* Not held: the API leaves that to the application. */
-      cl_mem memory;
+      struct {
+         cl_mem memory;
+         uint64_t serial;
+      };
 
       size_t local_size;
       uint32_t sampler;

@@ -167,6 +167,12 @@ cl_int ccl_check_enqueue(const struct ccl_enqueue *enqueue);
 cl_int ccl_enqueue(const struct ccl_enqueue *enqueue,
                    struct ccl_command *command);
 
+/* Enqueues no work, but keeps the objects until the event's turn has come: the
+ * application may release them at once. Any of them may be NULL.
+ */
+cl_int ccl_enqueue_holding(const struct ccl_enqueue *enqueue, unsigned count,
+                           const cl_mem *objects);
+
 /* Starts the queue's work without waiting for it. */
 void ccl_queue_flush(cl_command_queue queue);
 

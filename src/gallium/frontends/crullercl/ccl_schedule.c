@@ -73,8 +73,8 @@ runs_on_host(cl_event event)
 {
    const struct ccl_command *command = event->command;
 
-   return command && (!command->submit || command->goes_on_in_finish) &&
-          !event->cancelled;
+   return command && command->finish &&
+          (!command->submit || command->goes_on_in_finish) && !event->cancelled;
 }
 
 static void
@@ -215,7 +215,8 @@ flush_batch(cl_command_queue queue)
    struct pipe_screen *screen = queue->pipe->screen;
    struct pipe_fence_handle *fence = NULL;
 
-   queue->wants_flush = false;
+   /* The wish covers what is ready but did not fit in this batch. */
+   queue->wants_flush = !list_is_empty(&queue->ready);
    mtx_unlock(&queue->context->lock);
    list_for_each_entry(struct _cl_event, event, &queue->batched, stage_link) {
       if (!runs_on_gpu(event))
@@ -557,4 +558,17 @@ ccl_enqueue(const struct ccl_enqueue *enqueue, struct ccl_command *command)
    if (error || !enqueue->event_out)
       ccl_release(event, CCL_EVENT);
    return error;
+}
+
+cl_int
+ccl_enqueue_holding(const struct ccl_enqueue *enqueue, unsigned count,
+                    const cl_mem *objects)
+{
+   struct ccl_command *command = ccl_command_create(sizeof(*command), count);
+   if (!command)
+      return CL_OUT_OF_HOST_MEMORY;
+
+   for (unsigned i = 0; i < count; i++)
+      ccl_command_hold(command, objects[i]);
+   return ccl_enqueue(enqueue, command);
 }

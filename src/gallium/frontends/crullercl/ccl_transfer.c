@@ -60,6 +60,13 @@ transfer_on_host(struct ccl_command *command)
    ccl_rows_copy(transfer->to.rows, transfer->from.rows, transfer->size);
 }
 
+static void
+update_on_host(struct ccl_command *command)
+{
+   const struct transfer *transfer = (struct transfer *)command;
+   ccl_rows_update(transfer->to.rows, transfer->from.rows, transfer->size);
+}
+
 static struct transfer *
 create_transfer(struct ccl_place to, const size_t size[3],
                 unsigned pattern_size)
@@ -75,6 +82,14 @@ create_transfer(struct ccl_place to, const size_t size[3],
    return transfer;
 }
 
+/* Whether it points into what CL_MEM_USE_HOST_PTR gave the object. */
+static bool
+is_host_pointer(cl_mem memory, const uint8_t *pointer)
+{
+   return memory->host.data &&
+          (uintptr_t)pointer - (uintptr_t)memory->host.data < memory->size;
+}
+
 struct ccl_command *
 ccl_copy_command(struct ccl_place to, struct ccl_place from,
                  const size_t size[3])
@@ -87,6 +102,8 @@ ccl_copy_command(struct ccl_place to, struct ccl_place from,
    transfer->from = from;
    if (to.memory && from.memory)
       transfer->command.submit = transfer_on_gpu;
+   else if (from.memory && is_host_pointer(from.memory, to.rows.data))
+      transfer->command.finish = update_on_host;
    else
       transfer->command.finish = transfer_on_host;
    return &transfer->command;
@@ -429,5 +446,5 @@ clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint num_objects,
    for (unsigned i = 0; !error && i < num_objects; i++)
       error =
          check_memory(&enqueue, objects[i], ccl_is(objects[i], CCL_MEMORY));
-   return error ? error : ccl_enqueue(&enqueue, NULL);
+   return error ? error : ccl_enqueue_holding(&enqueue, num_objects, objects);
 }

@@ -244,7 +244,7 @@ hand_over(const struct ccl_enqueue *enqueue, cl_uint count,
    for (unsigned i = 0; i < count; i++)
       p_atomic_set(&objects[i]->import->acquired, acquires);
 
-   cl_int error = ccl_enqueue(enqueue, NULL);
+   cl_int error = ccl_enqueue_holding(enqueue, count, objects);
    for (unsigned i = 0; error && i < count; i++)
       p_atomic_set(&objects[i]->import->acquired, !acquires);
    return error;

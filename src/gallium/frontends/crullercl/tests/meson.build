@@ -48,10 +48,11 @@ crullercl_test = executable(
 # Cases that run kernels or reach GPU memory run on three generations.
 foreach gpus, names : {
   'skl' : [
-    'argument-info', 'bad-buffers', 'bad-handles', 'bad-images', 'batching',
-    'build-failures', 'callbacks', 'cancellation', 'helpers', 'light-start',
-    'link', 'no-doubles', 'no-gpu', 'options', 'out-of-order', 'prime-size',
-    'rebuild', 'stale-binary',
+    'argument-info', 'backlog', 'bad-buffers', 'bad-handles', 'bad-images',
+    'batching', 'build-failures', 'callbacks', 'cancellation',
+    'constant-host-memory', 'helpers', 'light-start', 'link', 'no-doubles',
+    'no-gpu', 'options', 'out-of-order', 'prime-size', 'rebuild', 'staging',
+    'stale-arguments', 'stale-binary', 'svm-sub-groups', 'wait-list',
   ],
   'ivb byt hsw bdw chv skl bxt icl ehl' : [
     'atomics', 'generic', 'pipes', 'read-write-images', 'variables',

@@ -197,7 +197,35 @@ test_launches(void)
                  CL_INVALID_KERNEL_NAME);
 }
 
+static void
+test_stale_arguments(void)
+{
+   const cl_image_format format = {CL_RGBA, CL_FLOAT};
+   cl_kernel kernel = make_kernel(
+      "kernel void k(global int *p, write_only image2d_t image) {}", NULL);
+
+   for (unsigned i = 0; i < 2; i++) {
+      cl_mem objects[] = {
+         make_buffer(4, NULL),
+         MAKE(clCreateImage2D(context, 0, &format, 4, 4, 0, NULL, &error))};
+
+      CHECK_EQ(clSetKernelArg(kernel, i, sizeof(size_t), &(size_t){1024}),
+               CL_INVALID_MEM_OBJECT);
+      SET_ARG(kernel, 0, cl_mem, objects[0]);
+      SET_ARG(kernel, 1, cl_mem, objects[1]);
+      CHECK_CL(clReleaseMemObject(objects[i]));
+      CHECK_EQ(clSetKernelArg(kernel, i, sizeof(cl_mem), &objects[i]),
+               CL_INVALID_MEM_OBJECT);
+      CHECK_EQ(clEnqueueTask(queue, kernel, NO_EVENTS), CL_INVALID_KERNEL_ARGS);
+
+      /* As a rule, this one gets the same address. */
+      make_buffer(4, NULL);
+      CHECK_EQ(clEnqueueTask(queue, kernel, NO_EVENTS), CL_INVALID_KERNEL_ARGS);
+   }
+}
+
 const struct test_case error_cases[] = {
+   {"stale-arguments", test_stale_arguments},
    {"bad-handles", test_handles},
    {"bad-buffers", test_buffers},
    {"bad-images", test_images},

@@ -154,7 +154,68 @@ test_batching(void)
    CHECK_MSG(batches >= 1 && batches <= 3, "%u batches", batches);
 }
 
+/* Commands that become ready together are all started, however many batches
+ * they fill.
+ */
+static void
+test_backlog(void)
+{
+   static const unsigned counts[] = {1, 254, 255, 256, 257, 300, 512, 513};
+   cl_command_queue queues[] = {
+      queue, make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)};
+   cl_kernel kernel =
+      make_kernel("kernel void k(global int *p) { atomic_inc(p); }", NULL);
+   cl_mem value = make_buffer(4, NULL);
+   const cl_int zero = 0;
+
+   SET_ARG(kernel, 0, cl_mem, value);
+   for (unsigned i = 0; i < 4 * ARRAY_SIZE(counts); i++) {
+      cl_command_queue on = queues[i % 2];
+      cl_event gate = MAKE(clCreateUserEvent(context, &error)), cleared, last;
+      cl_int seen = CL_QUEUED;
+
+      CHECK_CL(clEnqueueWriteBuffer(on, value, CL_FALSE, 0, 4, &zero, 1, &gate,
+                                    &cleared));
+      for (unsigned j = 1; j <= counts[i / 4]; j++) {
+         CHECK_CL(clEnqueueTask(on, kernel, 1, &cleared,
+                                j == counts[i / 4] ? &last : NULL));
+      }
+      CHECK_CL(clSetEventCallback(last, CL_COMPLETE, record_status, &seen));
+      CHECK_CL(clFlush(on));
+      CHECK_CL(clSetUserEventStatus(gate, CL_COMPLETE));
+
+      /* Once with this thread's help, and once without. */
+      if (i & 2)
+         CHECK_CL(clFinish(on));
+      CHECK_EQ(await_change(&seen, CL_QUEUED), CL_COMPLETE);
+      CHECK_CL(clFinish(on));
+      CHECK_EQ(read_int(value), counts[i / 4]);
+   }
+}
+
+static void CL_CALLBACK
+release_event(cl_event event, cl_int status, void *unused)
+{
+   clReleaseEvent(event);
+}
+
+/* The second event ends, and is released, during the wait for the first. */
+static void
+test_wait_list(void)
+{
+   cl_kernel kernel = make_kernel(STEP_SOURCE, NULL);
+   cl_mem value = make_buffer(4, NULL);
+   cl_event events[2];
+
+   events[1] = step(queue, kernel, value, 1, NULL);
+   events[0] = step(queue, kernel, value, 2, NULL);
+   CHECK_CL(clSetEventCallback(events[1], CL_COMPLETE, release_event, NULL));
+   CHECK_CL(clWaitForEvents(2, events));
+   CHECK_EQ(read_int(value), 1 * 3 + 2);
+}
+
 const struct test_case event_cases[] = {
+   {"backlog", test_backlog},           {"wait-list", test_wait_list},
    {"out-of-order", test_out_of_order}, {"cancellation", test_cancellation},
    {"callbacks", test_callbacks},       {"profiling", test_profiling},
    {"batching", test_batching},         {0},

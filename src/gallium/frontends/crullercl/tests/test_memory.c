@@ -5,6 +5,8 @@
 
 /* Transfers, maps and images, against plain loops over host memory. */
 
+#include "util/u_atomic.h"
+
 #include "fixture.h"
 
 #define SIZE 4096
@@ -275,7 +277,57 @@ test_image_from_buffer(void)
    }
 }
 
+static void CL_CALLBACK
+record_release(cl_mem memory, void *slot)
+{
+   p_atomic_set((cl_int *)slot, 1);
+}
+
+/* An unmap keeps its buffer for the commands that use the mapped pointer. */
+static void
+test_staging(void)
+{
+   cl_mem staging = make_buffer(4, &(cl_int){7}), value = make_buffer(4, NULL);
+   cl_event gate = MAKE(clCreateUserEvent(context, &error));
+   cl_int released = 0;
+   void *pointer = MAKE(clEnqueueMapBuffer(queue, staging, CL_TRUE, CL_MAP_READ,
+                                           0, 4, NO_EVENTS, &error));
+
+   CHECK_CL(
+      clSetMemObjectDestructorCallback(staging, record_release, &released));
+   CHECK_CL(clEnqueueWriteBuffer(queue, value, CL_FALSE, 0, 4, pointer, 1,
+                                 &gate, NULL));
+   CHECK_CL(clEnqueueUnmapMemObject(queue, staging, pointer, NO_EVENTS));
+   CHECK_CL(clReleaseMemObject(staging));
+   CHECK_EQ(p_atomic_read(&released), 0);
+
+   CHECK_CL(clSetUserEventStatus(gate, CL_COMPLETE));
+   CHECK_EQ(read_int(value), 7);
+   await_change(&released, 0);
+}
+
+static void
+test_constant_host_memory(void)
+{
+   static const cl_int table[64] = {1, 2, 3};
+   const cl_mem_flags flags = CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR;
+   const cl_image_format format = {CL_R, CL_SIGNED_INT32};
+   cl_mem buffer = MAKE(
+      clCreateBuffer(context, flags, sizeof(table), (void *)table, &error));
+   cl_mem image = MAKE(
+      clCreateImage2D(context, flags, &format, 8, 8, 0, (void *)table, &error));
+   size_t pitch;
+
+   CHECK(MAKE(clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ, 4, 8,
+                                 NO_EVENTS, &error)) == &table[1]);
+   CHECK(MAKE(clEnqueueMapImage(queue, image, CL_TRUE, CL_MAP_READ,
+                                (size_t[]){0, 1, 0}, (size_t[]){8, 7, 1},
+                                &pitch, NULL, NO_EVENTS, &error)) == &table[8]);
+}
+
 const struct test_case memory_cases[] = {
+   {"staging", test_staging},
+   {"constant-host-memory", test_constant_host_memory},
    {"rectangles", test_rectangles},
    {"host-pointers", test_host_pointers},
    {"image-transfers", test_image_transfers},

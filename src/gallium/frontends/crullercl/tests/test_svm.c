@@ -116,6 +116,43 @@ test_inner_pointer(void)
    CHECK(!memcmp(copy, "\x11\x20\x10\x13\x10\x20\x14\x20", sizeof(copy)));
 }
 
+/* An inner pointer makes each of the kernel's pointers twice as large. At some
+ * count of them, that alone would halve its width.
+ */
+static void
+test_sub_group_size(void)
+{
+   static const char source[] =
+      "#define EACH _Pragma(\"unroll\") for (int i = 0; i < COUNT; i++)\n"
+      "kernel void k(global int *p) {"
+      "   global int *at[COUNT];"
+      "   int sum = 0;"
+      "   EACH at[i] = p + p[get_global_id(0) + i];"
+      "   for (int j = 0; j <= *p; j++)"
+      "      EACH at[i] += sum += *at[i];"
+      "   p[256] = get_max_sub_group_size() + sum;"
+      "}";
+   const size_t local = 32;
+   cl_int *data = allocate(0, 4096);
+
+   for (unsigned count = 16; count <= 64; count += 16) {
+      char options[32];
+      snprintf(options, sizeof(options), "-cl-std=CL3.0 -DCOUNT=%u", count);
+      cl_kernel kernel = make_kernel(source, options);
+
+      memset(data, 0, 4096);
+      CHECK_CL(clEnqueueSVMUnmap(queue, data, NO_EVENTS));
+      CHECK_CL(clSetKernelArgSVMPointer(kernel, 0, data + 1));
+      CHECK_CL(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &local, &local,
+                                      NO_EVENTS));
+      CHECK_CL(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, data,
+                               4096, NO_EVENTS));
+      CHECK_EQ(data[257], INFO(size_t, clGetKernelSubGroupInfo, kernel, device,
+                               CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
+                               sizeof(local), &local));
+   }
+}
+
 static void
 test_svm(void)
 {
@@ -161,5 +198,6 @@ test_absence(void)
 const struct test_case svm_cases[] = {
    {"no-svm", test_absence},
    {"svm", test_svm},
+   {"svm-sub-groups", test_sub_group_size},
    {NULL},
 };
