@@ -220,10 +220,10 @@ gen_nir_lower_memory(nir_shader *nir, const struct gen_nir_context *context,
       within_a_dword, nir_var_function_temp};
    struct surfaces surfaces = {context};
 
-   nir->scratch_size = align(nir->scratch_size, 4);
+   /* An access through NULL that never runs still needs a place. */
+   nir->scratch_size = MAX2(align(nir->scratch_size, 4), 4);
 
-   bool progress =
-      nir->scratch_size && nir_lower_mem_access_bit_sizes(nir, &cut_private);
+   bool progress = nir_lower_mem_access_bit_sizes(nir, &cut_private);
 
    progress |= nir_shader_intrinsics_pass(nir, move_to_surface,
                                           nir_metadata_control_flow, &surfaces);

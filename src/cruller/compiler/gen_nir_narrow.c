@@ -260,40 +260,11 @@ narrow_multiply(nir_builder *b, nir_alu_instr *alu, void *bounds)
    return false;
 }
 
-/* NIR bounds an exclusive scan by its operand, and forgets the identity that
- * the first lane gets.
- */
-static bool
-has_unbounded_scan(nir_function_impl *impl)
-{
-   nir_foreach_block(block, impl) {
-      nir_foreach_instr(instr, block) {
-         if (instr->type != nir_instr_type_intrinsic)
-            continue;
-
-         const nir_intrinsic_instr *scan = nir_instr_as_intrinsic(instr);
-
-         if (scan->intrinsic != nir_intrinsic_exclusive_scan)
-            continue;
-
-         const nir_op op = nir_intrinsic_reduction_op(scan);
-
-         if (op == nir_op_umin || op == nir_op_imin || op == nir_op_imax)
-            return true;
-      }
-   }
-
-   return false;
-}
-
 /* The multiplier is 32 by 16 bits, so a short factor halves its work or more.
  */
 bool
 gen_nir_narrow_multiplies(nir_shader *nir)
 {
-   if (has_unbounded_scan(nir_shader_get_entrypoint(nir)))
-      return false;
-
    struct hash_table *bounds = _mesa_pointer_hash_table_create(NULL);
    const bool progress = nir_shader_alu_pass(nir, narrow_multiply,
                                              nir_metadata_control_flow, bounds);

@@ -26,6 +26,7 @@ advance(struct translator *t, struct access access, nir_def *offset,
 {
    nir_def *def = access.pointer.def;
 
+   access.pointer.whole = NULL;
    access.pointer.def =
       nir_iadd(t->b, def, nir_u2uN(t->b, offset, def->bit_size));
    access.alignment = MIN2(access.alignment, multiple);

@@ -344,5 +344,5 @@ translate_instruction(struct translator *t, LLVMValueRef instruction)
    }
 
    if (parts)
-      translate_set(t, instruction, parts);
+      translate_value(t, instruction)->parts = parts;
 }

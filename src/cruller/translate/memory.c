@@ -144,6 +144,17 @@ memory_load(struct translator *t, struct access access, unsigned num_components,
    return &load->def;
 }
 
+/* Code that does this through a generic pointer must compile, since it may
+ * never run.
+ */
+static bool
+is_forbidden(struct pointer pointer, enum access_kind kind)
+{
+   return pointer.is_generic &&
+          (pointer.base.kind == BASE_CONSTANTS ||
+           (pointer.base.kind == BASE_PRIVATE && kind != KIND_STORE));
+}
+
 void
 memory_store(struct translator *t, struct access access, nir_def *data)
 {
@@ -151,6 +162,8 @@ memory_store(struct translator *t, struct access access, nir_def *data)
       generic_store(t, access, data);
       return;
    }
+   if (is_forbidden(access.pointer, KIND_STORE))
+      return;
 
    nir_intrinsic_instr *store = create_access(t, access, KIND_STORE);
 
@@ -261,6 +274,8 @@ memory_atomic(struct translator *t, struct pointer pointer, nir_atomic_op op,
 
    if (pointer.base.kind == BASE_GENERIC)
       return generic_atomic(t, pointer, op, data, data2);
+   if (is_forbidden(pointer, KIND_ATOMIC))
+      return nir_imm_zero(t->b, 1, data->bit_size);
 
    if (data->bit_size == 64 && !cruller_target_has_a64(t->target))
       translate_fail(t, "this GPU has no 64-bit atomics");

@@ -42,6 +42,16 @@ untraced_base(LLVMTypeRef type)
    }
 }
 
+/* Of a pointer that is made from its address. */
+static struct base
+whole_base(LLVMTypeRef type)
+{
+   struct base base = untraced_base(type);
+
+   base.is_whole = base.kind == BASE_PRIVATE || base.kind == BASE_LOCAL;
+   return base;
+}
+
 bool
 pointer_is_sampler_literal(LLVMValueRef value)
 {
@@ -89,7 +99,7 @@ meet(struct base a, struct base b, LLVMValueRef user)
    if (a.kind == BASE_ANY)
       return b;
    if (b.kind == BASE_ANY || same_base(a, b))
-      return a;
+      return (struct base){a.kind, a.arg, a.is_whole || b.is_whole};
    if (untraced.kind != BASE_GENERIC)
       return untraced;
    if (a.kind == BASE_NULL || b.kind == BASE_NULL)
@@ -103,7 +113,10 @@ meet(struct base a, struct base b, LLVMValueRef user)
 static struct base
 inherited_base(struct base base, LLVMValueRef user)
 {
-   if (value_opcode(user) != LLVMAddrSpaceCast ||
+   const LLVMOpcode opcode = value_opcode(user);
+
+   base.is_whole &= opcode != LLVMGetElementPtr && opcode != LLVMAddrSpaceCast;
+   if (opcode != LLVMAddrSpaceCast ||
        type_space(operand_type(user, 0)) != ADDRESS_SPACE_GENERIC)
       return base;
 
@@ -145,7 +158,8 @@ base_of(struct translator *t, LLVMValueRef value)
    if (LLVMIsNull(value) && type_is_pointer(LLVMTypeOf(value)) &&
        type_space(LLVMTypeOf(value)) == ADDRESS_SPACE_GENERIC)
       return (struct base){BASE_NULL};
-   return untraced_base(LLVMTypeOf(value));
+   return LLVMIsAConstantExpr(value) ? whole_base(LLVMTypeOf(value))
+                                     : untraced_base(LLVMTypeOf(value));
 }
 
 static struct base
@@ -172,11 +186,13 @@ pointer_trace(struct translator *t)
          if (!type_is_pointer(LLVMTypeOf(instruction)))
             continue;
 
-         struct base base = untraced_base(LLVMTypeOf(instruction));
+         struct base base = whole_base(LLVMTypeOf(instruction));
          if (pointer_is_derived(instruction))
             base = base_of_operands(t, instruction);
          else if (pointer_is_sampler_literal(instruction))
-            base.kind = BASE_HANDLE;
+            base = (struct base){BASE_HANDLE};
+         else if (LLVMIsAAllocaInst(instruction))
+            base.is_whole = false;
 
          translate_value(t, instruction)->base = base;
          util_dynarray_append(&worklist, LLVMValueRef, instruction);
@@ -194,7 +210,8 @@ pointer_trace(struct translator *t)
 
          struct value *value = translate_value(t, user);
          struct base met = meet(value->base, inherited_base(base, user), user);
-         if (!same_base(met, value->base)) {
+         if (!same_base(met, value->base) ||
+             met.is_whole != value->base.is_whole) {
             value->base = met;
             util_dynarray_append(&worklist, LLVMValueRef, user);
          }
@@ -205,7 +222,9 @@ pointer_trace(struct translator *t)
 static unsigned
 base_bit_size(struct base base)
 {
-   return base.kind == BASE_GLOBAL || base.kind == BASE_GENERIC ? 64 : 32;
+   return base.kind == BASE_GLOBAL || base.kind == BASE_GENERIC || base.is_whole
+             ? 64
+             : 32;
 }
 
 unsigned
@@ -251,13 +270,17 @@ pointer_get(struct translator *t, LLVMValueRef value)
    else if (pointer_is_derived(value))
       pointer.def = pointer_derive(t, value);
    else if (LLVMIsAConstantExpr(value))
-      pointer.def =
-         pointer_from_address(t, type, translate_expression(t, value)[0]);
+      pointer.def = translate_expression(t, value)[0];
    else if (LLVMIsNull(value) || LLVMIsUndef(value))
-      pointer.def = pointer_from_address(t, type, nir_imm_int64(t->b, 0));
+      pointer.def = pointer_in_base(t, pointer.base, nir_imm_int64(t->b, 0));
    else
       translate_fail(t, "cannot take the address of '%s'", value_name(value));
 
+   if (pointer.base.is_whole) {
+      pointer.base.is_whole = false;
+      pointer.whole = pointer.def;
+      pointer.def = pointer_in_base(t, pointer.base, pointer.whole);
+   }
    return pointer;
 }
 
@@ -273,7 +296,7 @@ pointer_get_as(struct translator *t, LLVMValueRef value, LLVMValueRef user)
 
    struct pointer pointer = pointer_get(t, value);
    if (same_base(pointer.base, base))
-      return pointer.def;
+      return base.is_whole ? pointer_address(t, pointer) : pointer.def;
 
    if (!pointer.is_generic &&
        (base.kind != BASE_GLOBAL || !base_has_surface(pointer.base)))
@@ -309,7 +332,7 @@ pointer_address(struct translator *t, struct pointer pointer)
       return pointer.def;
    case BASE_LOCAL:
    case BASE_PRIVATE:
-      return tagged_address(b, pointer);
+      return pointer.whole ?: tagged_address(b, pointer);
    case BASE_BUFFER:
       start =
          translate_load_input(b, t->kernel->args[pointer.base.arg].offset, 64);
@@ -346,12 +369,6 @@ pointer_in_base(struct translator *t, struct base base, nir_def *address)
    if (base_bit_size(base) == 64)
       return address;
    return nir_iadd_imm(t->b, nir_u2u32(t->b, address), NULL_OFFSET);
-}
-
-nir_def *
-pointer_from_address(struct translator *t, LLVMTypeRef type, nir_def *address)
-{
-   return pointer_in_base(t, untraced_base(type), address);
 }
 
 /* The constant part comes last, where the vectoriser and backend find it. */
@@ -420,7 +437,7 @@ pointer_compare(struct translator *t, LLVMIntPredicate predicate,
 {
    struct pointer x = pointer_get(t, left), y = pointer_get(t, right);
 
-   if (!same_base(x.base, y.base)) {
+   if (!same_base(x.base, y.base) || x.whole || y.whole) {
       x.def = pointer_address(t, x);
       y.def = pointer_address(t, y);
    } else if (base_bit_size(x.base) == 32 && predicate >= LLVMIntUGT &&

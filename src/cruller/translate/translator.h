@@ -64,6 +64,12 @@ struct base {
 
    /* Of BASE_BUFFER; of BASE_INPUT, the first that the pointer may reach. */
    unsigned arg;
+
+   /* A local or private pointer that came from memory or from an integer keeps
+    * its 64 bits until it is used. It may be the copy of a union's other
+    * member.
+    */
+   bool is_whole;
 };
 
 static inline bool
@@ -79,6 +85,9 @@ struct pointer {
 
    /* Its type is generic, so its address has a tag whatever the base. */
    bool is_generic;
+
+   /* Those 64 bits, or NULL. The base and the offset are as any other's. */
+   nir_def *whole;
 };
 
 struct value {
@@ -275,7 +284,6 @@ struct value *translate_value(struct translator *t, LLVMValueRef value);
 nir_def **translate_get(struct translator *t, LLVMValueRef value);
 nir_def **translate_operand(struct translator *t, LLVMValueRef user,
                             unsigned index);
-void translate_set(struct translator *t, LLVMValueRef value, nir_def **parts);
 
 /* choices.c */
 struct util_dynarray translate_choices(struct translator *t,
@@ -302,8 +310,6 @@ nir_def *pointer_address(struct translator *t, struct pointer pointer);
 nir_def *pointer_escape(struct translator *t, struct pointer pointer);
 nir_def *pointer_in_base(struct translator *t, struct base base,
                          nir_def *address);
-nir_def *pointer_from_address(struct translator *t, LLVMTypeRef type,
-                              nir_def *address);
 nir_def *pointer_compare(struct translator *t, LLVMIntPredicate predicate,
                          LLVMValueRef left, LLVMValueRef right);
 

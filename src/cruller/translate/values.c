@@ -208,8 +208,8 @@ translate_value(struct translator *t, LLVMValueRef value)
    return entry->data;
 }
 
-/* Here and in translate_set() a pointer is its 64-bit address, as it is in
- * memory and in aggregates. pointer_get() keeps its base.
+/* Here a pointer is its 64-bit address, as it is in memory and in aggregates.
+ * pointer_get() keeps its base.
  */
 nir_def **
 translate_get(struct translator *t, LLVMValueRef value)
@@ -235,14 +235,4 @@ nir_def **
 translate_operand(struct translator *t, LLVMValueRef user, unsigned index)
 {
    return translate_get(t, LLVMGetOperand(user, index));
-}
-
-void
-translate_set(struct translator *t, LLVMValueRef value, nir_def **parts)
-{
-   LLVMTypeRef type = LLVMTypeOf(value);
-
-   if (type_is_pointer(type))
-      parts = translate_single(t, pointer_from_address(t, type, parts[0]));
-   translate_value(t, value)->parts = parts;
 }

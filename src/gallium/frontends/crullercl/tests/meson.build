@@ -59,7 +59,7 @@ foreach gpus, names : {
   ],
   'bdw chv skl bxt icl ehl' : ['enqueue', 'svm'],
   'hsw' : ['no-svm'],
-  'icl' : ['enqueue-printf', 'generic-traced'],
+  'icl' : ['enqueue-printf', 'generic-dead-code', 'generic-traced'],
   'hsw skl icl' : [
     'bad-launches', 'host-pointers', 'image-from-buffer', 'image-transfers',
     'long-branch', 'math', 'non-uniform', 'odd-code', 'printf', 'profiling',

@@ -68,6 +68,31 @@ test_generic(void)
    }
 }
 
+/* A helper may hold what one of its callers' pointers does not allow. */
+static void
+test_generic_dead_code(void)
+{
+   static const char source[] = SOURCE(
+      global const int table[] = {3, 4};
+
+      int get(int *p, int how) {
+         if (how == 1)
+            *p = 9;
+         if (how == 2)
+            atomic_fetch_add_explicit((atomic_int *)p, 1, memory_order_relaxed,
+                                      memory_scope_work_group);
+         return *p;
+      }
+
+      kernel void k(global int *p) {
+         int own = 20;
+         *p = get(&own, *p) + get((int *)&table[1], *p);
+      });
+
+   check_int(source, CL3, 0, 24);
+   check_int(source, CL3 " -cl-opt-disable", 0, 24);
+}
+
 /* A pointer that is traced costs nothing: the array still fits in registers. */
 static void
 test_generic_traced(void)
@@ -331,6 +356,7 @@ test_pipes(void)
 const struct test_case language_cases[] = {
    {"atomics", test_atomics},
    {"generic", test_generic},
+   {"generic-dead-code", test_generic_dead_code},
    {"generic-traced", test_generic_traced},
    {"pipes", test_pipes},
    {"read-write-images", test_read_write_images},
