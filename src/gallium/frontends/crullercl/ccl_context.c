@@ -75,7 +75,7 @@ destroy_context(struct ccl_object *object)
    context->pipe->destroy(context->pipe);
    u_cnd_monotonic_destroy(&context->changed);
    mtx_destroy(&context->lock);
-   simple_mtx_destroy(&context->memories_lock);
+   ccl_registry_finish(&context->arguments);
    free(context);
 }
 
@@ -124,8 +124,7 @@ clCreateContext(const cl_context_properties *properties, cl_uint num_devices,
       context->properties[i] = properties[i];
    context->notify = notify;
    context->notify_data = notify_data;
-   simple_mtx_init(&context->memories_lock, mtx_plain);
-   rb_tree_init(&context->memories);
+   ccl_registry_init(&context->arguments);
    rb_tree_init(&context->svm_allocations);
    mtx_init(&context->lock, mtx_plain);
    u_cnd_monotonic_init(&context->changed);

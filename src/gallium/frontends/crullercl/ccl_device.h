@@ -14,9 +14,8 @@
 #include "pipe/p_screen.h"
 #include "util/cnd_monotonic.h"
 #include "util/rb_tree.h"
-#include "util/simple_mtx.h"
 
-#include "ccl_object.h"
+#include "ccl_registry.h"
 #include "cruller_program.h"
 #include "cruller_public.h"
 
@@ -80,10 +79,8 @@ struct _cl_context {
    struct ccl_device_queue *default_device_queue;
    struct rb_tree svm_allocations;
 
-   /* Every memory object, by _cl_mem::node, and how many there have been. */
-   simple_mtx_t memories_lock;
-   struct rb_tree memories;
-   uint64_t num_memories_made;
+   /* Its memory objects, samplers and device queues. */
+   struct ccl_registry arguments;
 };
 
 /* NULL stands for the first platform. Returns NULL for a bad handle. */

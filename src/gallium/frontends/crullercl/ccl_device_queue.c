@@ -40,6 +40,7 @@ destroy_queue(struct ccl_object *object)
 {
    struct ccl_device_queue *queue = (struct ccl_device_queue *)object;
 
+   ccl_registry_remove(&queue->context->arguments, object);
    ccl_drop(queue->context);
    free(queue);
 }
@@ -98,6 +99,7 @@ ccl_device_queue_create(cl_context context, cl_command_queue_properties flags,
       .size = size,
       .profiles = flags & CL_QUEUE_PROFILING_ENABLE,
    };
+   ccl_registry_add(&context->arguments, &queue->object);
    queue->num_properties = count + 1;
    for (unsigned i = 0; i < count; i++)
       queue->properties[i] = properties[i];

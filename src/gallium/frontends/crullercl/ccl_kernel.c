@@ -210,30 +210,34 @@ convert_argument(cl_context context, const struct cruller_arg *arg, size_t size,
    if (arg->kind == CRULLER_ARG_VALUE)
       return CL_SUCCESS;
 
+   struct ccl_registry *registry = &context->arguments;
    void *handle = NULL;
    if (value)
       memcpy(&handle, value, sizeof(handle));
 
    if (arg->kind == CRULLER_ARG_SAMPLER) {
-      cl_sampler sampler = handle;
-      if (!ccl_is(sampler, CCL_SAMPLER) || sampler->context != context)
+      cl_sampler sampler = ccl_registry_find(registry, handle, CCL_SAMPLER);
+      if (!sampler)
          return CL_INVALID_SAMPLER;
       argument->sampler = ccl_sampler_flags(sampler);
+      ccl_drop(sampler);
       return CL_SUCCESS;
    }
 
    if (arg->kind == CRULLER_ARG_QUEUE) {
-      const struct ccl_device_queue *queue = handle;
-      if (!ccl_is(queue, CCL_DEVICE_QUEUE) || queue->context != context)
+      struct ccl_device_queue *queue =
+         ccl_registry_find(registry, handle, CCL_DEVICE_QUEUE);
+      if (!queue)
          return CL_INVALID_DEVICE_QUEUE;
       argument->queue = queue->name;
+      ccl_drop(queue);
       return CL_SUCCESS;
    }
 
    if (is_buffer && !handle)
       return CL_SUCCESS;
 
-   cl_mem memory = ccl_memory_find(context, handle);
+   cl_mem memory = ccl_registry_find(registry, handle, CCL_MEMORY);
    if (!memory)
       return CL_INVALID_MEM_OBJECT;
 

@@ -32,7 +32,7 @@ struct launch {
    struct range range;
 
    struct pipe_resource *printf_buffer;
-   const uint32_t *printed;
+   uint32_t *printed;
 
    /* Of cruller_launch_arg, with a reference to each resource. */
    struct util_dynarray indirect;
@@ -180,9 +180,10 @@ hold_memory(struct launch *launch, cl_kernel kernel, unsigned index)
 {
    const struct ccl_argument *argument = &kernel->arguments[index];
    cl_context context = kernel->program->context;
-   cl_mem memory = argument->is_svm
-                      ? ccl_svm_find(context, argument->svm_pointer)
-                      : ccl_memory_find(context, argument->memory);
+   cl_mem memory =
+      argument->is_svm
+         ? ccl_svm_find(context, argument->svm_pointer)
+         : ccl_registry_find(&context->arguments, argument->memory, CCL_MEMORY);
 
    launch->command.held[launch->command.num_held++] = memory;
    return memory && (argument->is_svm || memory->serial == argument->serial)
@@ -297,6 +298,10 @@ submit_launch(struct ccl_command *command, struct pipe_context *pipe)
       grid.grid[i] = DIV_ROUND_UP((uint64_t)range->global[i], range->local[i]);
    }
 
+   /* Until now its pages have taken no memory. */
+   if (launch->printed)
+      memset(launch->printed, 0, launch->printf_buffer->width0);
+
    pipe->bind_compute_state(pipe, launch->build->state);
    pipe->launch_grid(pipe, &grid);
    pipe->bind_compute_state(pipe, NULL);
@@ -349,12 +354,8 @@ add_printf_buffer(struct launch *launch, cl_context context)
    if (!launch->printf_buffer)
       return CL_OUT_OF_RESOURCES;
 
-   void *data = ccl_resource_address(context, launch->printf_buffer);
-   if (!data)
-      return CL_OUT_OF_RESOURCES;
-
-   launch->printed = memset(data, 0, template.width0);
-   return CL_SUCCESS;
+   launch->printed = ccl_resource_address(context, launch->printf_buffer);
+   return launch->printed ? CL_SUCCESS : CL_OUT_OF_RESOURCES;
 }
 
 /* Adds what only some kernels need. */

@@ -119,39 +119,12 @@ ccl_size_is_allowed(cl_context context, uint64_t size)
    return size <= limit;
 }
 
-static int
-compare_with_handle(const struct rb_node *node, const void *handle)
-{
-   const uintptr_t own = (uintptr_t)rb_node_data(struct _cl_mem, node, node);
-
-   return ((uintptr_t)handle > own) - ((uintptr_t)handle < own);
-}
-
-static int
-compare_memories(const struct rb_node *a, const struct rb_node *b)
-{
-   return compare_with_handle(a, rb_node_data(struct _cl_mem, b, node));
-}
-
-cl_mem
-ccl_memory_find(cl_context context, const void *handle)
-{
-   simple_mtx_lock(&context->memories_lock);
-   const bool found =
-      rb_tree_search(&context->memories, handle, compare_with_handle) &&
-      ccl_hold_if_alive((cl_mem)handle);
-   simple_mtx_unlock(&context->memories_lock);
-   return found ? (cl_mem)handle : NULL;
-}
-
 static void
 destroy_memory(struct ccl_object *object)
 {
    cl_mem memory = (cl_mem)object;
 
-   simple_mtx_lock(&memory->context->memories_lock);
-   rb_tree_remove(&memory->context->memories, &memory->node);
-   simple_mtx_unlock(&memory->context->memories_lock);
+   ccl_registry_remove(&memory->context->arguments, object);
 
    /* A callback may free the host's memory, so let go of that first. */
    pipe_resource_reference(&memory->resource, NULL);
@@ -185,11 +158,7 @@ ccl_memory_create(cl_context context, cl_mem_object_type type,
    memory->size = size;
    simple_mtx_init(&memory->lock, mtx_plain);
    util_dynarray_init(&memory->mappings, NULL);
-
-   simple_mtx_lock(&context->memories_lock);
-   memory->serial = context->num_memories_made++;
-   rb_tree_insert(&context->memories, &memory->node, compare_memories);
-   simple_mtx_unlock(&context->memories_lock);
+   memory->serial = ccl_registry_add(&context->arguments, &memory->object);
    return memory;
 }
 

@@ -61,8 +61,7 @@ struct _cl_mem {
    cl_mem_flags flags;
    size_t size;
 
-   /* The serial number tells it from an earlier object at its address. */
-   struct rb_node node;
+   /* Tells it from an earlier object at its address. */
    uint64_t serial;
 
    /* It was made with a list of properties. Only an import's is not empty. */
@@ -171,11 +170,6 @@ cl_mem ccl_memory_create(cl_context context, cl_mem_object_type type,
 bool ccl_memory_allocate(cl_mem memory, const struct pipe_resource *template);
 bool ccl_memory_use_host(cl_mem memory);
 void ccl_memory_share(cl_mem memory, cl_mem parent, size_t offset);
-
-/* The context's object that has this handle, held; or NULL. Any value is safe
- * to give, as kernels' arguments need: they are untyped, and are not held.
- */
-cl_mem ccl_memory_find(cl_context context, const void *handle);
 
 /* Checks what clCreateImage() does. An import may have a pitch of its own. */
 cl_mem ccl_image_create(cl_context context, cl_mem_flags flags,

@@ -43,18 +43,6 @@ ccl_hold(void *handle)
    return handle;
 }
 
-bool
-ccl_hold_if_alive(void *handle)
-{
-   struct ccl_object *object = handle;
-   unsigned count;
-   do {
-      count = p_atomic_read(&object->references);
-   } while (count &&
-            p_atomic_cmpxchg(&object->references, count, count + 1) != count);
-   return count != 0;
-}
-
 void
 ccl_drop(void *handle)
 {

@@ -16,6 +16,7 @@
 #include <CL/cl_icd.h>
 
 #include "util/macros.h"
+#include "util/rb_tree.h"
 
 /* Values that freed or foreign memory is unlikely to hold. */
 enum ccl_object_type {
@@ -44,6 +45,9 @@ struct ccl_object {
    unsigned references, application_references;
 
    void (*destroy)(struct ccl_object *object);
+
+   /* In a registry, if kernels can take it. */
+   struct rb_node node;
 };
 
 extern const cl_icd_dispatch ccl_dispatch;
@@ -62,9 +66,6 @@ void ccl_object_init(struct ccl_object *object, enum ccl_object_type type,
 /* Our own references. Both take NULL, and ccl_hold() returns the handle. */
 void *ccl_hold(void *handle);
 void ccl_drop(void *handle);
-
-/* For an object that another thread may have begun to destroy. */
-bool ccl_hold_if_alive(void *handle);
 
 /* The application's references. False for a bad handle. */
 bool ccl_retain(void *handle, enum ccl_object_type type);

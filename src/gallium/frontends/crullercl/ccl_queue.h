@@ -140,7 +140,7 @@ struct _cl_command_queue {
 
    /* The stages after waiting. */
    struct list_head ready, batched, flushed;
-   unsigned batched_weight;
+   unsigned batched_weight, flushed_weight;
 
    bool wants_flush, submitting, retiring;
 

@@ -22,6 +22,8 @@ static void
 destroy_sampler(struct ccl_object *object)
 {
    cl_sampler sampler = (cl_sampler)object;
+
+   ccl_registry_remove(&sampler->context->arguments, object);
    ccl_drop(sampler->context);
    free(sampler);
 }
@@ -47,6 +49,7 @@ clCreateSampler(cl_context context, cl_bool normalized,
    sampler->normalized = normalized;
    sampler->addressing = addressing;
    sampler->filter = filter;
+   ccl_registry_add(&context->arguments, &sampler->object);
    return ccl_return(sampler, CL_SUCCESS, error_out);
 }
 

@@ -35,6 +35,7 @@
 
 /* Past this many commands, enqueueing waits for the GPU to catch up, but not
  * for long: a callback may be waiting for the very thread that enqueues.
+ * No more than this many are with the GPU at once.
  */
 #define MAX_UNFINISHED  2048
 #define MAX_THROTTLE_NS (10 * 1000 * 1000)
@@ -88,7 +89,7 @@ stamp(cl_event event, enum ccl_time time)
 static bool
 can_submit(cl_command_queue queue)
 {
-   return !queue->submitting &&
+   return !queue->submitting && queue->flushed_weight < MAX_UNFINISHED &&
           (!list_is_empty(&queue->ready) || queue->wants_flush);
 }
 
@@ -233,6 +234,7 @@ flush_batch(cl_command_queue queue)
       event->status = CL_SUBMITTED;
    list_splicetail(&queue->batched, &queue->flushed);
    list_inithead(&queue->batched);
+   queue->flushed_weight += queue->batched_weight;
    queue->batched_weight = 0;
 }
 
@@ -331,6 +333,7 @@ retire_first(cl_command_queue queue)
    queue->retiring = false;
    queue->error = status;
    queue->unfinished_weight -= event->weight;
+   queue->flushed_weight -= event->weight;
    list_del(&event->unfinished_link);
    if (queue->barrier == event)
       queue->barrier = NULL;

@@ -39,6 +39,7 @@ libcrullercl = shared_library(
     'ccl_platform.c',
     'ccl_program.c',
     'ccl_queue.c',
+    'ccl_registry.c',
     'ccl_sampler.c',
     'ccl_schedule.c',
     'ccl_sub_group.c',

@@ -230,7 +230,7 @@ await_change(cl_int *slot, cl_int from)
 {
    while (p_atomic_read(slot) == from)
       os_time_sleep(1000);
-   return *slot;
+   return p_atomic_read(slot);
 }
 
 void CL_CALLBACK
@@ -351,7 +351,7 @@ main(int argc, char **argv)
       dma_buf_cases,        video_cases,        error_cases,
       event_cases,          fault_cases,        memory_cases,
       program_cases,        stress_cases,       stress_cache_cases,
-      stress_failure_cases, stress_limit_cases,
+      stress_failure_cases, stress_limit_cases, stress_model_cases,
    };
 
    mem_ctx = ralloc_context(NULL);

@@ -36,7 +36,7 @@ extern const struct test_case error_cases[], event_cases[], fault_cases[],
    memory_cases[], program_cases[];
 extern const struct test_case enqueue_cases[], language_cases[], svm_cases[];
 extern const struct test_case stress_cases[], stress_cache_cases[],
-   stress_failure_cases[], stress_limit_cases[];
+   stress_failure_cases[], stress_limit_cases[], stress_model_cases[];
 
 #define NO_EVENTS 0, NULL, NULL
 #define POCL_NAME "Portable Computing Language"

@@ -30,6 +30,7 @@ crullercl_test = executable(
     'test_stress_cache.c',
     'test_stress_failures.c',
     'test_stress_limits.c',
+    'test_stress_model.c',
     'test_svm.c',
     'test_video.c',
   ),
@@ -83,13 +84,13 @@ endforeach
 
 foreach gpus, names : {
   'skl' : [
-    'blocked-chain', 'event-chain', 'exit-in-flight', 'full-cache',
-    'read-only-cache', 'shared-cache', 'shared-llvm',
+    'blocked-chain', 'blocked-printf', 'event-chain', 'exit-in-flight',
+    'full-cache', 'read-only-cache', 'shared-cache', 'shared-llvm',
   ],
   'hsw chv skl' : ['threads'],
   'hsw skl' : [
     'each-ioctl', 'endless-kernel', 'limit-arguments', 'limit-buffers',
-    'limit-printf', 'limit-private',
+    'limit-printf', 'limit-private', 'model',
   ],
   'hsw skl icl' : ['gpu-failure'],
 }

@@ -222,6 +222,16 @@ test_stale_arguments(void)
       make_buffer(4, NULL);
       CHECK_EQ(clEnqueueTask(queue, kernel, NO_EVENTS), CL_INVALID_KERNEL_ARGS);
    }
+
+   kernel =
+      make_kernel("kernel void k(sampler_t s, queue_t q) {}", "-cl-std=CL2.0");
+   const size_t wrong[] = {1024, (size_t)make_buffer(4, NULL)};
+   for (unsigned i = 0; i < ARRAY_SIZE(wrong); i++) {
+      CHECK_EQ(clSetKernelArg(kernel, 0, sizeof(size_t), &wrong[i]),
+               CL_INVALID_SAMPLER);
+      CHECK_EQ(clSetKernelArg(kernel, 1, sizeof(size_t), &wrong[i]),
+               CL_INVALID_DEVICE_QUEUE);
+   }
 }
 
 const struct test_case error_cases[] = {
