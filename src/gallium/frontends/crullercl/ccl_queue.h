@@ -182,7 +182,7 @@ void ccl_queue_serve(cl_command_queue queue);
 cl_event ccl_event_create(cl_context context, cl_command_queue queue,
                           cl_command_type type);
 
-/* Returns its final status. */
+/* Returns its final status. The caller holds the event. */
 cl_int ccl_event_wait(cl_event event);
 
 /* With the context's lock, which is let go while callbacks run. */

@@ -405,7 +405,6 @@ ccl_event_wait(cl_event event)
 {
    cl_context context = event->context;
 
-   ccl_hold(event);
    mtx_lock(&context->lock);
    if (event->queue) {
       event->queue->num_helpers++;
@@ -416,7 +415,6 @@ ccl_event_wait(cl_event event)
 
    cl_int status = event->status;
    mtx_unlock(&context->lock);
-   ccl_drop(event);
    return status;
 }
 
