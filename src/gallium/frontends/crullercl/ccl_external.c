@@ -242,13 +242,11 @@ clEnqueueAcquireExternalMemObjectsKHR(cl_command_queue queue, cl_uint count,
    if (error)
       return error;
 
-   struct ccl_command *command = ccl_command_create(sizeof(*command), count);
+   struct ccl_command *command = ccl_holding_command(count, objects);
    if (!command)
       return CL_OUT_OF_HOST_MEMORY;
 
    command->submit = wait_for_writers;
-   for (unsigned i = 0; i < count; i++)
-      ccl_command_hold(command, objects[i]);
    return ccl_enqueue(&enqueue, command);
 }
 

@@ -185,7 +185,7 @@ hold_memory(struct launch *launch, cl_kernel kernel, unsigned index)
          ? ccl_svm_find(context, argument->svm_pointer)
          : ccl_registry_find(&context->arguments, argument->memory, CCL_MEMORY);
 
-   launch->command.held[launch->command.num_held++] = memory;
+   ccl_command_adopt(&launch->command, memory);
    return memory && (argument->is_svm || memory->serial == argument->serial)
              ? memory
              : NULL;

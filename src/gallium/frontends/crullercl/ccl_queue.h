@@ -47,10 +47,20 @@ struct ccl_command {
 void *ccl_command_create(size_t size, unsigned max_held);
 void ccl_command_destroy(struct ccl_command *command);
 
+/* Has no hooks yet. Any of the objects may be NULL. */
+struct ccl_command *ccl_holding_command(unsigned count, const cl_mem *objects);
+
+/* Takes over the caller's hold. */
+static inline void *
+ccl_command_adopt(struct ccl_command *command, void *handle)
+{
+   return command->held[command->num_held++] = handle;
+}
+
 static inline void *
 ccl_command_hold(struct ccl_command *command, void *handle)
 {
-   return command->held[command->num_held++] = ccl_hold(handle);
+   return ccl_command_adopt(command, ccl_hold(handle));
 }
 
 enum ccl_time {
@@ -168,7 +178,7 @@ cl_int ccl_enqueue(const struct ccl_enqueue *enqueue,
                    struct ccl_command *command);
 
 /* Enqueues no work, but keeps the objects until the event's turn has come: the
- * application may release them at once. Any of them may be NULL.
+ * application may release them at once.
  */
 cl_int ccl_enqueue_holding(const struct ccl_enqueue *enqueue, unsigned count,
                            const cl_mem *objects);

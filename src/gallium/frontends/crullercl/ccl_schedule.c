@@ -35,7 +35,7 @@
 
 /* Past this many commands, enqueueing waits for the GPU to catch up, but not
  * for long: a callback may be waiting for the very thread that enqueues.
- * No more than this many are with the GPU at once.
+ * Nor does the GPU get another batch while it has this many.
  */
 #define MAX_UNFINISHED  2048
 #define MAX_THROTTLE_NS (10 * 1000 * 1000)
@@ -47,6 +47,16 @@ ccl_command_create(size_t size, unsigned max_held)
    struct ccl_command *command = calloc(1, size + max_held * sizeof(void *));
    if (command)
       command->held = (void **)((char *)command + size);
+   return command;
+}
+
+struct ccl_command *
+ccl_holding_command(unsigned count, const cl_mem *objects)
+{
+   struct ccl_command *command = ccl_command_create(sizeof(*command), count);
+
+   for (unsigned i = 0; command && i < count; i++)
+      ccl_command_hold(command, objects[i]);
    return command;
 }
 
@@ -565,11 +575,6 @@ cl_int
 ccl_enqueue_holding(const struct ccl_enqueue *enqueue, unsigned count,
                     const cl_mem *objects)
 {
-   struct ccl_command *command = ccl_command_create(sizeof(*command), count);
-   if (!command)
-      return CL_OUT_OF_HOST_MEMORY;
-
-   for (unsigned i = 0; i < count; i++)
-      ccl_command_hold(command, objects[i]);
-   return ccl_enqueue(enqueue, command);
+   struct ccl_command *command = ccl_holding_command(count, objects);
+   return command ? ccl_enqueue(enqueue, command) : CL_OUT_OF_HOST_MEMORY;
 }
