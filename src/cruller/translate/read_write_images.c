@@ -9,7 +9,8 @@
  * The sampler's cache does not see the kernel's writes, and no generation has
  * typed reads of every format that OpenCL requires. But images are linear, so
  * a texel is loaded as bytes and unpacked here. The format is known only at the
- * launch; all that depends on it alone is computed once a thread.
+ * launch; all that depends on it alone is computed once a thread. That
+ * includes the sign of integers, which SPIR-V before 1.4 cannot state.
  *
  * Ivy Bridge's typed writes go through the render cache, which such loads do
  * not see either. There texels are packed and stored as bytes too.
@@ -45,7 +46,10 @@ struct texel {
 #define TYPES_32_BIT                                                           \
    (TYPE_BIT(CL_SIGNED_INT32) | TYPE_BIT(CL_UNSIGNED_INT32) |                  \
     TYPE_BIT(CL_FLOAT))
-#define TYPES_SNORM (TYPE_BIT(CL_SNORM_INT8) | TYPE_BIT(CL_SNORM_INT16))
+#define TYPES_SIGNED                                                           \
+   (TYPE_BIT(CL_SNORM_INT8) | TYPE_BIT(CL_SNORM_INT16) |                       \
+    TYPE_BIT(CL_SIGNED_INT8) | TYPE_BIT(CL_SIGNED_INT16) |                     \
+    TYPE_BIT(CL_SIGNED_INT32))
 
 static nir_def *
 has_type(nir_builder *b, const struct texel *texel, unsigned types)
@@ -216,17 +220,10 @@ to_float(nir_builder *b, const struct texel *texel, nir_def *bits,
 }
 
 static nir_def *
-is_signed_as(nir_builder *b, const struct texel *texel, nir_alu_type type)
-{
-   return type == nir_type_float32 ? has_type(b, texel, TYPES_SNORM)
-                                   : nir_imm_bool(b, type == nir_type_int32);
-}
-
-static nir_def *
 read_texel(nir_builder *b, const struct texel *texel, nir_alu_type type)
 {
    nir_def *dwords = move_texel(b, texel, NULL, 1);
-   nir_def *is_signed = is_signed_as(b, texel, type);
+   nir_def *is_signed = has_type(b, texel, TYPES_SIGNED);
    nir_def *channels[4];
 
    /* The channels that it lacks were loaded as zeros. */
@@ -263,7 +260,7 @@ static void
 write_texel(nir_builder *b, const struct texel *texel, nir_def *colour,
             nir_alu_type type)
 {
-   nir_def *is_signed = is_signed_as(b, texel, type);
+   nir_def *is_signed = has_type(b, texel, TYPES_SIGNED);
    nir_def *limit = largest(b, texel, is_signed);
    nir_def *mask = largest(b, texel, nir_imm_false(b));
    nir_def *dwords = nir_imm_zero(b, 4, 32);
@@ -277,10 +274,10 @@ write_texel(nir_builder *b, const struct texel *texel, nir_def *colour,
 
       if (type == nir_type_float32)
          value = from_float(b, texel, value, is_signed);
-      else if (type == nir_type_int32)
-         value = nir_iclamp(b, value, nir_inot(b, limit), limit);
       else
-         value = nir_umin(b, value, limit);
+         value = nir_bcsel(b, is_signed,
+                           nir_iclamp(b, value, nir_inot(b, limit), limit),
+                           nir_umin(b, value, limit));
 
       value = nir_ishl(b, nir_iand(b, value, mask), first_bit);
       dwords = nir_bcsel(b, is_home, nir_ior(b, dwords, value), dwords);
