@@ -112,14 +112,14 @@ def output_of(work: Callable[[], Any], descriptor: int) -> bytes:
         return file.read()
 
 
-def image(texels: list[float]) -> c_void_p:
-    """One row of CL_R and CL_FLOAT."""
-    flags, layout = (
-        c_uint64(opencl.MEM_COPY_HOST_PTR),
-        struct.pack("2I", 0x10B0, 0x10DE),
-    )
+def image(texels: list[float], code: str = "f") -> c_void_p:
+    """One row of CL_R, in the type that has that code in an array."""
+    kinds = {"f": 0x10DE, "b": 0x10D7, "h": 0x10D8, "i": 0x10D9}
+    kinds |= {"B": 0x10DA, "H": 0x10DB, "I": 0x10DC}
+    flags = c_uint64(opencl.MEM_COPY_HOST_PTR)
+    layout = struct.pack("2I", 0x10B0, kinds[code])
     sizes = map(c_size_t, (len(texels), 1, 0))
-    data = array("f", texels).tobytes()
+    data = array(code, texels).tobytes()
     return device.create("Image2D", device.context, flags, layout, *sizes, data)
 
 
@@ -154,6 +154,29 @@ class EveryGpu(unittest.TestCase):
         program = built(spirv.compile_source(source, "-cl-std=CL2.0"))
         result = run(program, [0, 1, 0, 0, 0, 0], size=2)
         self.assertEqual(result, [6, 1, 2000, 1110, 5, 5])
+
+    def test_read_write_images_keep_their_sign(self) -> None:
+        """llvm-spirv 15 makes the same instructions of the i and ui builtins."""
+        source = b"""kernel void test(global int *out, read_write image2d_t row) {
+            write_imageui(row, (int2)(1, 0), (uint4)out[1]);
+            atomic_work_item_fence(CLK_IMAGE_MEM_FENCE, memory_order_acq_rel,
+                                   memory_scope_work_item);
+            for (int i = 0; i < 2; i++)
+               out[i] = read_imageui(row, (int2)(i, 0)).x;
+        }"""
+        unsigned = built(spirv.compile_source(source, "-cl-std=CL2.0"))
+        source = source.replace(b"imageui", b"imagei").replace(b"uint4", b"int4")
+        signed = built(spirv.compile_source(source, "-cl-std=CL2.0"))
+        for program, code, first, written, expected in (
+            (unsigned, "B", 200, 300, [200, 255]),
+            (unsigned, "H", 40000, 50000, [40000, 50000]),
+            (unsigned, "I", 2**32 - 2, -3, [-2, -3]),
+            (signed, "b", -56, -300, [-56, -128]),
+            (signed, "h", -7, 50000, [-7, 32767]),
+            (signed, "i", -2, -3, [-2, -3]),
+        ):
+            result = run(program, [0, written], image([first, 0], code))
+            self.assertEqual(result, expected, code)
 
     def test_groups(self) -> None:
         source = b"""
@@ -253,6 +276,35 @@ class OneGpu(unittest.TestCase):
             "specialisation", **{ending: "OpBranch %late", "%second = ": blocks}
         )
         self.assertEqual(run(built(il), [0] * 4), [3, 6, 24, 0])
+
+    def test_choice_of_image_and_sampler(self) -> None:
+        source = b"""
+            kernel void test(global int *out, image2d_t a, image2d_t b,
+                             sampler_t to_edge, sampler_t to_border) {
+               int i = get_global_id(0);
+               int2 at = (int2)(2, 0);
+               float4 texel;
+               if (i & 1)
+                  texel = read_imagef(a, (int2)0);
+               else
+                  texel = read_imagef(b, (int2)0);
+               out[i] = texel.x;
+               if (i & 2)
+                  texel = read_imagef(a, to_edge, at);
+               else
+                  texel = read_imagef(a, to_border, at);
+               out[4 + i] = texel.x;
+            }"""
+        il = spirv.compile_source(source, "-O2")
+        self.assertEqual(spirv.pipe(["spirv-dis"], il).count(b"OpSelect "), 2)
+
+        samplers = [
+            device.create("Sampler", device.context, 0, addressing, 0x1140)
+            for addressing in (0x1131, 0x1132)
+        ]
+        images = image([3, 4]), image([5, 6])
+        result = run(built(il), [0] * 8, *images, *samplers, size=4)
+        self.assertEqual(result, [5, 3, 5, 3, 0, 0, 4, 4])
 
     def test_entry_point_that_passes_on_its_struct(self) -> None:
         """The function that it calls takes a pointer, so it is no mere wrapper."""

@@ -14,6 +14,8 @@
 /* The versions from 1.0 to 1.this are read. */
 #define CRULLER_SPIRV_LAST_MINOR 6
 
+#define CRULLER_SPIRV_HEADER_WORDS 5
+
 /* Whether the bytes have the header of such a version, then whole
  * instructions. They may have either byte order and any alignment.
  */

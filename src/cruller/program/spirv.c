@@ -17,10 +17,8 @@
 #include "util/ralloc.h"
 #include "util/u_math.h"
 
-#define HEADER_WORDS 5
-
 #define foreach_instruction(instruction, words, num_words)                     \
-   for (uint32_t *instruction = (words) + HEADER_WORDS;                        \
+   for (uint32_t *instruction = (words) + CRULLER_SPIRV_HEADER_WORDS;          \
         instruction < (words) + (num_words);                                   \
         instruction += length(instruction))
 
@@ -39,7 +37,7 @@ cruller_spirv_is_module(const void *data, size_t size)
 {
    const size_t num_words = size / sizeof(uint32_t);
 
-   if (size % sizeof(uint32_t) || num_words <= HEADER_WORDS ||
+   if (size % sizeof(uint32_t) || num_words <= CRULLER_SPIRV_HEADER_WORDS ||
        word_at(data, 0) != SpvMagicNumber)
       return false;
 
@@ -48,7 +46,7 @@ cruller_spirv_is_module(const void *data, size_t size)
        (version >> 8 & 0xff) > CRULLER_SPIRV_LAST_MINOR)
       return false;
 
-   size_t index = HEADER_WORDS;
+   size_t index = CRULLER_SPIRV_HEADER_WORDS;
    while (index < num_words && word_at(data, index) >> SpvWordCountShift)
       index += word_at(data, index) >> SpvWordCountShift;
    return index == num_words;

@@ -128,17 +128,12 @@ annotate(struct spirv_reader *r)
    }
 }
 
-/* Says what is wrong, or gives NULL. */
 static const char *
-validate(struct spirv_reader *r, spv_context context)
+run_validator(struct spirv_reader *r, spv_context context,
+              spv_const_binary_t module)
 {
-   const uint32_t unfit = spirv_screen(r, context);
-   if (unfit)
-      return ralloc_asprintf(r, "%%%u is a wrong operand for a builtin", unfit);
-
    spv_diagnostic diagnostic = NULL;
-   const spv_result_t result =
-      spvValidateBinary(context, r->words, r->num_words, &diagnostic);
+   const spv_result_t result = spvValidate(context, &module, &diagnostic);
    const char *fault = ralloc_strdup(r, diagnostic ? diagnostic->error : "");
 
    spvDiagnosticDestroy(diagnostic);
@@ -148,6 +143,21 @@ validate(struct spirv_reader *r, spv_context context)
     */
    if (result == SPV_SUCCESS || strstr(fault, "Interface variable id") == fault)
       return NULL;
+   return fault;
+}
+
+/* Says what is wrong, or gives NULL. */
+static const char *
+validate(struct spirv_reader *r, spv_context context)
+{
+   const uint32_t unfit = spirv_screen(r, context);
+   if (unfit)
+      return ralloc_asprintf(r, "%%%u is a wrong operand for a builtin", unfit);
+
+   const char *fault =
+      run_validator(r, context, (spv_const_binary_t){r->words, r->num_words});
+   if (fault && strstr(fault, "Using image/sampler with OpSelect") == fault)
+      return run_validator(r, context, spirv_allow_image_choices(r));
    return fault;
 }
 

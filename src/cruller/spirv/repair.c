@@ -4,9 +4,10 @@
  */
 
 /*
- * Mends two faults of llvm-spirv 15. It keeps blocks in whatever order LLVM
- * had, where SPIR-V wants each after its dominators; and it may leave an
- * OpLoopMerge, which is only a hint to us, away from the end of its block.
+ * Mends three faults of llvm-spirv 15. It keeps blocks in whatever order LLVM
+ * had, where SPIR-V wants each after its dominators; it may leave an
+ * OpLoopMerge, which is only a hint to us, away from the end of its block; and
+ * it chooses between images or samplers with OpSelect.
  *
  * The module has failed validation, so only its grammar is trusted.
  */
@@ -15,6 +16,7 @@
 
 #include "util/hash_table.h"
 
+#include "cruller_spirv.h"
 #include "reader.h"
 #include "tools.h"
 
@@ -50,11 +52,10 @@ visit(struct sorter *s, struct block *block, struct util_dynarray *post_order)
    util_dynarray_append(post_order, struct block *, block);
 }
 
-static uint32_t *
-place(uint32_t *next, const struct block *block)
+static void *
+place(void *next, const void *start, const void *end)
 {
-   memcpy(next, block->start, (block->end - block->start) * sizeof(*next));
-   return next + (block->end - block->start);
+   return mempcpy(next, start, (const char *)end - (const char *)start);
 }
 
 static void
@@ -68,10 +69,10 @@ sort_function(struct sorter *s)
    visit(s, entry, &post_order);
 
    util_dynarray_foreach_reverse(&post_order, struct block *, block)
-      next = place(next, *block);
+      next = place(next, (*block)->start, (*block)->end);
    util_dynarray_foreach(&s->blocks, struct block *, block) {
       if (!(*block)->is_placed)
-         next = place(next, *block);
+         next = place(next, (*block)->start, (*block)->end);
       (*block)->is_placed = true;
    }
    util_dynarray_clear(&s->blocks);
@@ -147,4 +148,43 @@ spirv_repair(struct spirv_reader *r, spv_context context)
    spvDiagnosticDestroy(diagnostic);
    r->words = s.sorted;
    ralloc_free(s.mem_ctx);
+}
+
+/* The validator takes such a choice only from a module with NVIDIA's bindless
+ * textures.
+ */
+spv_const_binary_t
+spirv_allow_image_choices(struct spirv_reader *r)
+{
+   static const struct {
+      uint32_t capability[2], extension;
+      char name[24];
+   } first = {
+      {2 << SpvWordCountShift | SpvOpCapability,
+       SpvCapabilityBindlessTextureNV},
+      7 << SpvWordCountShift | SpvOpExtension,
+      "SPV_NV_bindless_texture",
+   };
+   static const uint32_t second[] = {
+      2 << SpvWordCountShift | SpvOpSamplerImageAddressingModeNV, 64};
+
+   const uint32_t *capabilities_end = r->words + CRULLER_SPIRV_HEADER_WORDS;
+   while ((*capabilities_end & SpvOpCodeMask) == SpvOpCapability)
+      capabilities_end += *capabilities_end >> SpvWordCountShift;
+
+   const uint32_t *model = capabilities_end;
+   while ((*model & SpvOpCodeMask) != SpvOpMemoryModel)
+      model += *model >> SpvWordCountShift;
+
+   const uint32_t *rest = model + (*model >> SpvWordCountShift);
+   const size_t num_words =
+      r->num_words + (sizeof(first) + sizeof(second)) / sizeof(uint32_t);
+   uint32_t *words = ralloc_array(r, uint32_t, num_words);
+   uint32_t *next = place(words, r->words, capabilities_end);
+
+   next = place(next, &first, &first + 1);
+   next = place(next, capabilities_end, rest);
+   next = place(next, &second, &second + 1);
+   place(next, rest, r->words + r->num_words);
+   return (spv_const_binary_t){words, num_words};
 }

@@ -17,3 +17,6 @@ uint32_t spirv_screen(struct spirv_reader *r, spv_context context);
 
 /* Replaces the reader's words, before they are indexed. */
 void spirv_repair(struct spirv_reader *r, spv_context context);
+
+/* A copy for the validator alone, which has passed the module's layout. */
+spv_const_binary_t spirv_allow_image_choices(struct spirv_reader *r);
