@@ -327,7 +327,7 @@ translate_gallium_nir(nir_shader *nir, struct cruller_program *program,
       return false;
    }
 
-   NIR_PASS(_, nir, translate_sampler_errata, program->target, l.kernel);
+   NIR_PASS(_, nir, translate_sampler_errata, l.kernel);
    NIR_PASS(_, nir, nir_lower_alu_to_scalar, NULL, NULL);
    NIR_PASS(_, nir, nir_lower_doubles, NULL, missing);
    NIR_PASS(_, nir, nir_opt_dce);

@@ -12,18 +12,12 @@
  *   are floored first, and negative normalized ones are moved well outside.
  * - It reads the border of an integer image wrongly. Such reads become loads,
  *   and the border is chosen here.
- * - Broadwell gives the border of some formats without alpha an alpha of zero.
  */
 
 #define CL_TARGET_OPENCL_VERSION 300
 
 #include "CL/cl.h"
 #include "images.h"
-
-struct errata {
-   struct cruller_target target;
-   const struct cruller_kernel *kernel;
-};
 
 struct read {
    nir_tex_instr *tex;
@@ -126,19 +120,9 @@ read_integers(nir_builder *b, const struct read *read)
 }
 
 static nir_def *
-restore_alpha(nir_builder *b, const struct read *read, nir_def *texel)
+lower_read(nir_builder *b, nir_tex_instr *tex,
+           const struct cruller_kernel *kernel)
 {
-   nir_def *opaque = nir_iand(b, read->has_border, lacks_alpha(b, read->image));
-   nir_def *alpha =
-      nir_bcsel(b, opaque, nir_imm_float(b, 1), nir_channel(b, texel, 3));
-
-   return nir_vector_insert_imm(b, texel, alpha, 3);
-}
-
-static nir_def *
-lower_read(nir_builder *b, nir_tex_instr *tex, const struct errata *errata)
-{
-   const struct cruller_kernel *kernel = errata->kernel;
    struct cruller_sampler sampler = kernel->samplers[tex->sampler_index];
    nir_def *flags =
       sampler.arg < 0
@@ -155,19 +139,14 @@ lower_read(nir_builder *b, nir_tex_instr *tex, const struct errata *errata)
    read.has_border = nir_ieq_imm(b, nir_iand_imm(b, flags, CLK_ADDRESS_MASK),
                                  CLK_ADDRESS_CLAMP);
 
-   if (tex->dest_type != nir_type_float32)
-      return read_integers(b, &read);
-
-   nir_def *texel = sample(b, &read);
-   return errata->target.verx10 == 80 ? restore_alpha(b, &read, texel) : texel;
+   return tex->dest_type == nir_type_float32 ? sample(b, &read)
+                                             : read_integers(b, &read);
 }
 
 bool
-translate_sampler_errata(nir_shader *nir, struct cruller_target target,
-                         const struct cruller_kernel *kernel)
+translate_sampler_errata(nir_shader *nir, const struct cruller_kernel *kernel)
 {
    nir_function_impl *impl = nir_shader_get_entrypoint(nir);
-   struct errata errata = {target, kernel};
    struct util_dynarray reads;
 
    if (!kernel->num_samplers)
@@ -188,7 +167,7 @@ translate_sampler_errata(nir_shader *nir, struct cruller_target target,
       nir_builder b = nir_builder_at(nir_before_instr(&(*tex)->instr));
 
       b.exact = true;
-      nir_def_replace(&(*tex)->def, lower_read(&b, *tex, &errata));
+      nir_def_replace(&(*tex)->def, lower_read(&b, *tex, kernel));
    }
 
    util_dynarray_fini(&reads);

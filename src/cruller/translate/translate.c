@@ -208,7 +208,7 @@ translate_kernel(struct translate_module *module, unsigned index,
    nir_validate_shader(nir, "after translation");
 
    NIR_PASS(_, nir, translate_read_write_images, module->program, kernel);
-   NIR_PASS(_, nir, translate_sampler_errata, module->program->target, kernel);
+   NIR_PASS(_, nir, translate_sampler_errata, kernel);
    NIR_PASS(_, nir, nir_copy_prop);
    NIR_PASS(_, nir, nir_opt_dce);
    NIR_PASS(_, nir, translate_narrow_integers);

@@ -433,5 +433,5 @@ void translate_body(struct translator *t);
 
 /* Passes on the NIR: narrow_integers.c and sampler_errata.c. */
 bool translate_narrow_integers(nir_shader *nir);
-bool translate_sampler_errata(nir_shader *nir, struct cruller_target target,
+bool translate_sampler_errata(nir_shader *nir,
                               const struct cruller_kernel *kernel);

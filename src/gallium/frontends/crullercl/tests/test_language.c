@@ -4,8 +4,8 @@
  */
 
 /*
- * Generic pointers, atomics, program-scope variables, read-write images and
- * pipes. The expected values follow from the OpenCL C specification.
+ * Generic pointers, atomics, program-scope variables, images and pipes.
+ * The expected values follow from the OpenCL C specification.
  */
 
 #include "fixture.h"
@@ -270,6 +270,34 @@ test_read_write_images(void)
    }
 }
 
+static void
+test_border_alpha(void)
+{
+   static const cl_image_format formats[] = {
+      {CL_R, CL_FLOAT},
+      {CL_RG, CL_FLOAT},
+      {CL_RG, CL_UNORM_INT8},
+      {CL_RGBA, CL_FLOAT},
+   };
+   const cl_image_desc size = {CL_MEM_OBJECT_IMAGE2D, 1, 1};
+   cl_kernel kernel =
+      make_kernel("constant sampler_t border = CLK_ADDRESS_CLAMP;"
+                  "kernel void k(global float *alpha, image2d_t image) {"
+                  "   *alpha = read_imagef(image, border, (int2)(-1, 0)).w;"
+                  "}",
+                  NULL);
+
+   for (unsigned i = 0; i < ARRAY_SIZE(formats); i++) {
+      float alpha = -1;
+
+      SET_ARG(
+         kernel, 1, cl_mem,
+         MAKE(clCreateImage(context, 0, &formats[i], &size, NULL, &error)));
+      run_on(kernel, 1, sizeof(alpha), &alpha);
+      CHECK_EQ(alpha, formats[i].image_channel_order != CL_RGBA);
+   }
+}
+
 static cl_int
 run_pipe_kernel(cl_program program, const char *name, cl_mem pipe, size_t items,
                 cl_int out[3])
@@ -355,6 +383,7 @@ test_pipes(void)
 
 const struct test_case language_cases[] = {
    {"atomics", test_atomics},
+   {"border-alpha", test_border_alpha},
    {"generic", test_generic},
    {"generic-dead-code", test_generic_dead_code},
    {"generic-traced", test_generic_traced},
