@@ -22,9 +22,9 @@
  *    *_scratch             a 32-bit offset, below nir_shader::scratch_size
  *
  * The other intrinsics are load_local_invocation_id and load_workgroup_id (the
- * hardware's own, 32 bits), barrier, and image_load and image_store with a
- * constant binding index. Images are sampled by txl and txf at level zero,
- * with a binding in texture_index and a sampler in sampler_index.
+ * hardware's own, 32 bits), barrier, and image_store with a constant binding
+ * index. Images are sampled by txl and txf at level zero, with a binding in
+ * texture_index and a sampler in sampler_index.
  *
  * NIR's subgroup intrinsics work at any bit size and under any mask, but for
  * those on quads. load_subgroup_size is the thread's width, even where it has

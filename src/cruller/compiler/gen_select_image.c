@@ -3,7 +3,7 @@
  * SPDX-License-Identifier: MIT
  */
 
-/* Selects the sampler's messages and typed surface messages. */
+/* Selects the sampler's messages and typed writes. */
 
 #include "gen_select.h"
 
@@ -52,16 +52,22 @@ gen_select_texture(struct gen_select *s, nir_tex_instr *tex)
       gen_set(s, &tex->def, i, results[i]);
 }
 
-static struct gen_request
-typed_request(struct gen_select *s, nir_intrinsic_instr *intrinsic)
+bool
+gen_select_image(struct gen_select *s, nir_intrinsic_instr *intrinsic)
 {
+   if (intrinsic->intrinsic != nir_intrinsic_image_store)
+      return false;
+
    struct gen_request request = {
+      .message.op = ISA_MSG_TYPED_WRITE,
       .message.bti = nir_src_as_uint(intrinsic->src[0]),
       .message.channels = BITFIELD_MASK(intrinsic->num_components),
 
       .max_lanes = 8,
       .reads = GEN_SPACE_GLOBAL,
+      .writes = GEN_SPACE_GLOBAL,
       .num_addresses = nir_image_intrinsic_coord_components(intrinsic),
+      .num_data = intrinsic->num_components,
    };
 
    for (unsigned i = 0; i < request.num_addresses; i++)
@@ -70,36 +76,9 @@ typed_request(struct gen_select *s, nir_intrinsic_instr *intrinsic)
    if (s->isa->verx10 < 90)
       gen_add_header(s->b, &request);
 
-   return request;
-}
+   for (unsigned i = 0; i < request.num_data; i++)
+      request.data[i] = gen_get_src(s, intrinsic->src[3], i);
 
-bool
-gen_select_image(struct gen_select *s, nir_intrinsic_instr *intrinsic)
-{
-   const bool is_store = intrinsic->intrinsic == nir_intrinsic_image_store;
-
-   if (!is_store && intrinsic->intrinsic != nir_intrinsic_image_load)
-      return false;
-
-   struct gen_request request = typed_request(s, intrinsic);
-   struct gen_ref results[4];
-
-   if (is_store) {
-      request.message.op = ISA_MSG_TYPED_WRITE;
-      request.writes = GEN_SPACE_GLOBAL;
-      request.num_data = intrinsic->num_components;
-
-      for (unsigned i = 0; i < request.num_data; i++)
-         request.data[i] = gen_get_src(s, intrinsic->src[3], i);
-   } else {
-      request.message.op = ISA_MSG_TYPED_READ;
-      request.num_results = intrinsic->num_components;
-   }
-
-   gen_send_request(s->b, &request, results);
-
-   for (unsigned i = 0; i < request.num_results; i++)
-      gen_set(s, &intrinsic->def, i, results[i]);
-
+   gen_send_request(s->b, &request, NULL);
    return true;
 }

@@ -114,7 +114,7 @@ send_piece(struct gen_builder b, const struct gen_request *request,
                               first_lane);
    }
 
-   if (message.op == ISA_MSG_TYPED_READ || message.op == ISA_MSG_TYPED_WRITE)
+   if (message.op == ISA_MSG_TYPED_WRITE)
       message.high = b.group % 16 != 0;
    else
       message.simd = lanes;
