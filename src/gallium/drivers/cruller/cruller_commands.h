@@ -15,8 +15,9 @@
 #define CRULLER_SAMPLER_BYTES    16
 #define CRULLER_DESCRIPTOR_BYTES 64
 
-/* genxml lacks these bits of L3CNTLREG. NEO and Beignet both set the first; the
- * second keeps an error that the L3 detects from hanging the GPU.
+/* Gen9's genxml lacks these bits of L3CNTLREG. NEO and Beignet both set
+ * the first; the second keeps an error that the L3 detects from hanging the
+ * GPU.
  */
 #define CRULLER_L3_GPGPU_CREDIT_MODE (1u << 8)
 #define CRULLER_L3_ERROR_DETECTION   (1u << 9)

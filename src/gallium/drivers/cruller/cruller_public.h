@@ -45,6 +45,7 @@ extern "C" {
 #define CRULLER_MAX_SAMPLERS       16
 
 #define CRULLER_MAX_PATTERN_BYTES 128
+#define CRULLER_CACHE_LINE_BYTES  64
 
 /* A local argument starts on a multiple of this, or of its own alignment. */
 #define CRULLER_LOCAL_ALIGNMENT 4

@@ -18,8 +18,6 @@
 
 struct cruller_bo;
 
-#define CRULLER_CACHE_LINE_BYTES 64
-
 struct cruller_resource {
    struct pipe_resource base;
    struct cruller_bo *bo;

@@ -21,9 +21,6 @@
 #include "ccl_program.h"
 #include "ccl_sharing.h"
 
-#define INTEL_VENDOR_ID 0x8086
-#define CACHE_LINE_SIZE 64
-
 /* Any buffer will do, but programs allocate as much as this says. */
 #define MAX_CONSTANT_BUFFER_SIZE (16 * 1024 * 1024)
 
@@ -136,20 +133,19 @@ answer_driver_version(struct ccl_query query)
 }
 
 static cl_int
-answer_device_uuid(struct ccl_query query,
-                   const struct cruller_device_info *info)
+answer_uuid(struct ccl_query query, struct pipe_screen *screen,
+            void (*get_uuid)(struct pipe_screen *, char *))
 {
-   const uint16_t uuid[CL_UUID_SIZE_KHR / 2] = {
-      INTEL_VENDOR_ID, info->pci_device_id, info->pci_domain,
-      info->pci_bus,   info->pci_device,    info->pci_function,
-   };
+   char uuid[CL_UUID_SIZE_KHR];
+
+   get_uuid(screen, uuid);
    return ccl_answer(query, uuid, sizeof(uuid));
 }
 
 static cl_int
 get_identity(cl_device_id device, cl_device_info name, struct ccl_query query)
 {
-   static const char driver_uuid[CL_UUID_SIZE_KHR] = "Cruller " CRULLER_VERSION;
+   struct pipe_screen *screen = device->screen;
    const struct cruller_device_info *info = device->info;
 
    switch (name) {
@@ -158,11 +154,11 @@ get_identity(cl_device_id device, cl_device_info name, struct ccl_query query)
    case CL_DEVICE_PLATFORM:
       return CCL_ANSWER(query, cl_platform_id, device->platform);
    case CL_DEVICE_NAME:
-      return ccl_answer_string(query, device->screen->get_name(device->screen));
+      return ccl_answer_string(query, screen->get_name(screen));
    case CL_DEVICE_VENDOR:
       return ccl_answer_string(query, "Intel");
    case CL_DEVICE_VENDOR_ID:
-      return CCL_ANSWER(query, cl_uint, INTEL_VENDOR_ID);
+      return CCL_ANSWER(query, cl_uint, screen->caps.vendor_id);
    case CL_DEVICE_PROFILE:
       return ccl_answer_string(query, "FULL_PROFILE");
    case CL_DEVICE_VERSION:
@@ -189,9 +185,9 @@ get_identity(cl_device_id device, cl_device_info name, struct ccl_query query)
       /* None has been submitted to Khronos. */
       return ccl_answer_string(query, "v0000-01-01-00");
    case CL_DEVICE_UUID_KHR:
-      return answer_device_uuid(query, info);
+      return answer_uuid(query, screen, screen->get_device_uuid);
    case CL_DRIVER_UUID_KHR:
-      return ccl_answer(query, driver_uuid, sizeof(driver_uuid));
+      return answer_uuid(query, screen, screen->get_driver_uuid);
    case CL_DEVICE_LUID_KHR:
       return ccl_answer(query, (cl_uchar[CL_LUID_SIZE_KHR]){0},
                         CL_LUID_SIZE_KHR);
@@ -245,7 +241,9 @@ get_execution(cl_device_id device, cl_device_info name, struct ccl_query query)
    case CL_DEVICE_MAX_WORK_GROUP_SIZE:
       return CCL_ANSWER(query, size_t, CRULLER_MAX_GROUP_SIZE);
    case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
-      return CCL_ANSWER(query, size_t, 32);
+      return CCL_ANSWER(query, size_t,
+                        1u << util_logbase2(compute_cap(
+                           device, PIPE_COMPUTE_CAP_SUBGROUP_SIZES)));
    case CL_DEVICE_MAX_NUM_SUB_GROUPS:
       return CCL_ANSWER(query, cl_uint,
                         compute_cap(device, PIPE_COMPUTE_CAP_MAX_SUBGROUPS));
@@ -301,7 +299,8 @@ get_arithmetic(cl_device_id device, cl_device_info name, struct ccl_query query)
       return CCL_ANSWER(query, cl_bitfield, fp16 ? basic : 0);
    case CL_DEVICE_SINGLE_FP_CONFIG:
       return CCL_ANSWER(query, cl_bitfield,
-                        basic | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
+                        basic | CL_FP_FMA |
+                           CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
    case CL_DEVICE_DOUBLE_FP_CONFIG:
       return CCL_ANSWER(query, cl_bitfield,
                         fp64 ? basic | CL_FP_DENORM | CL_FP_FMA |
@@ -340,7 +339,7 @@ get_memory(cl_device_id device, cl_device_info name, struct ccl_query query)
    case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:
    case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:
    case CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT:
-      return CCL_ANSWER(query, cl_uint, CACHE_LINE_SIZE);
+      return CCL_ANSWER(query, cl_uint, CRULLER_CACHE_LINE_BYTES);
    case CL_DEVICE_GLOBAL_MEM_CACHE_SIZE:
       return CCL_ANSWER(query, cl_ulong, device->info->cache_bytes);
    case CL_DEVICE_LOCAL_MEM_TYPE:

@@ -51,12 +51,13 @@ foreach gpus, names : {
   'skl' : [
     'argument-info', 'backlog', 'bad-buffers', 'bad-handles', 'bad-images',
     'batching', 'build-failures', 'callbacks', 'cancellation',
-    'constant-host-memory', 'helpers', 'light-start', 'link', 'no-doubles',
-    'no-gpu', 'options', 'out-of-order', 'prime-size', 'rebuild', 'staging',
-    'stale-arguments', 'stale-binary', 'svm-sub-groups', 'wait-list',
+    'constant-host-memory', 'device-uuid', 'helpers', 'light-start', 'link',
+    'no-doubles', 'no-gpu', 'options', 'out-of-order', 'prime-size', 'rebuild',
+    'staging', 'stale-arguments', 'stale-binary', 'svm-sub-groups', 'wait-list',
   ],
   'ivb byt hsw bdw chv skl bxt icl ehl' : [
-    'atomics', 'generic', 'pipes', 'read-write-images', 'variables',
+    'atomics', 'border-alpha', 'generic', 'pipes', 'read-write-images',
+    'variables',
   ],
   'bdw chv skl bxt icl ehl' : ['enqueue', 'svm'],
   'hsw' : ['no-svm'],

@@ -510,8 +510,27 @@ test_errors(void)
             name);
 }
 
+/* Programs find the same GPU in Vulkan or OpenGL by this. Its layout is that of
+ * Mesa's other drivers, here for a Skylake of revision 6 at 0000:00:02.0.
+ */
+static void
+test_device_uuid(void)
+{
+   const cl_uchar expected[CL_UUID_SIZE_KHR] = {0x86, 0x80, 0x12, 0x19, 6,
+                                                0,    0,    0,    0,    2};
+   cl_uchar uuid[CL_UUID_SIZE_KHR];
+
+   CHECK_CL(
+      clGetDeviceInfo(device, CL_DEVICE_UUID_KHR, sizeof(uuid), uuid, NULL));
+   CHECK(!memcmp(uuid, expected, sizeof(uuid)));
+}
+
 const struct test_case dma_buf_cases[] = {
-   {"dma-buf-buffers", test_buffers}, {"dma-buf-images", test_images},
-   {"dma-buf-planar", test_planar},   {"dma-buf-fences", test_fences},
-   {"bad-dma-bufs", test_errors},     {NULL},
+   {"device-uuid", test_device_uuid},
+   {"dma-buf-buffers", test_buffers},
+   {"dma-buf-images", test_images},
+   {"dma-buf-planar", test_planar},
+   {"dma-buf-fences", test_fences},
+   {"bad-dma-bufs", test_errors},
+   {NULL},
 };
