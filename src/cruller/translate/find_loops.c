@@ -116,41 +116,66 @@ has_barrier(const struct node *node)
    return false;
 }
 
+/* Gives the mark to all that the stack's nodes lead to in one trip. Marking
+ * nodes as before_barrier stops at a barrier.
+ */
+static void
+spread_mark(struct finder *f, struct node *loop, bool before_barrier)
+{
+   while (f->stack.size) {
+      struct node *node = util_dynarray_pop(&f->stack, struct node *);
+      if (node->before_barrier == before_barrier ||
+          (before_barrier && has_barrier(node)))
+         continue;
+
+      node->before_barrier = before_barrier;
+      foreach_edge(edge, node) {
+         if (edge->to && edge->to->loop == loop && edge->to != loop->entries[0])
+            push(&f->stack, edge->to);
+      }
+   }
+}
+
+static bool
+marks_split_back_edges(struct node *loop, struct node **members, unsigned count)
+{
+   bool inner = false, outer = false;
+
+   for (unsigned i = 0; i < count; i++) {
+      foreach_edge(edge, members[i]) {
+         inner |= edge->to == loop->entries[0] && members[i]->before_barrier;
+         outer |= edge->to == loop->entries[0] && !members[i]->before_barrier;
+      }
+   }
+   return inner && outer;
+}
+
 /* LLVM may give two nested loops one header. If only the outer has a barrier,
  * lanes that are done with the inner must wait for the others before it. So
  * where a barrier lies on every path to some back edges but not to all, the
- * others make an inner loop. Their nodes are those marked before_barrier.
+ * others make an inner loop. Failing that, so do the back edges to which no
+ * barrier leads. Their nodes are those marked before_barrier.
  */
 static bool
 hides_inner_loop(struct finder *f, struct node *loop, struct node **members,
                  unsigned count)
 {
-   struct node *entry = loop->entries[0];
-   bool inner = false, outer = false;
-
    for (unsigned i = 0; i < count; i++)
       members[i]->before_barrier = false;
 
-   push(&f->stack, entry);
-   while (f->stack.size) {
-      struct node *node = util_dynarray_pop(&f->stack, struct node *);
-      if (node->before_barrier || has_barrier(node))
-         continue;
-
-      node->before_barrier = true;
-      foreach_edge(edge, node) {
-         if (edge->to && edge->to->loop == loop)
-            push(&f->stack, edge->to);
-      }
-   }
+   push(&f->stack, loop->entries[0]);
+   spread_mark(f, loop, true);
+   if (marks_split_back_edges(loop, members, count))
+      return true;
 
    for (unsigned i = 0; i < count; i++) {
-      foreach_edge(edge, members[i]) {
-         inner |= edge->to == entry && members[i]->before_barrier;
-         outer |= edge->to == entry && !members[i]->before_barrier;
-      }
+      if (!members[i]->before_barrier)
+         push(&f->stack, members[i]);
+      members[i]->before_barrier = true;
    }
-   return inner && outer;
+
+   spread_mark(f, loop, false);
+   return marks_split_back_edges(loop, members, count);
 }
 
 static struct edge

@@ -200,7 +200,7 @@ graph_build(struct translator *t, struct graph *graph)
    struct builder builder = {
       .t = t,
       .graph = graph,
-      .skipped = _mesa_pointer_hash_table_create(t->mem_ctx),
+      .skipped = graph_create_skip_cache(t),
    };
    util_dynarray_init(&builder.worklist, t->mem_ctx);
 

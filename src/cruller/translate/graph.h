@@ -103,9 +103,10 @@ struct graph {
 
 void graph_build(struct translator *t, struct graph *graph);
 
-/* Moves an edge on past the empty blocks that it leads to. The cache maps a
- * block to the edge that this made of an edge to it.
- */
+/* Maps a block to what becomes of an edge to it, or to NULL if it stays. */
+struct hash_table *graph_create_skip_cache(struct translator *t);
+
+/* Moves an edge on past the empty blocks that it leads to. */
 void graph_skip_empty_blocks(struct translator *t, struct hash_table *cache,
                              struct edge *edge);
 

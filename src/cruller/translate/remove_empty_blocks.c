@@ -9,7 +9,10 @@
  * separate exits of a loop or joins of an if, and cost routing booleans.
  *
  * The edge remembers the last block that it passed, since the phis at its end
- * know it by that name. Of a cycle of empty blocks one stays, as the loop.
+ * know it by that name.
+ *
+ * A loop's header stays, or the loop could merge with an inner one. Lanes would
+ * then no longer meet between the two, where there may be a barrier.
  */
 
 #include "graph.h"
@@ -30,6 +33,49 @@ sole_jump(LLVMBasicBlockRef block)
    return NULL;
 }
 
+struct step {
+   LLVMBasicBlockRef block;
+   unsigned next_successor;
+};
+
+/* Headers are the blocks to which a depth-first search leads back. */
+struct hash_table *
+graph_create_skip_cache(struct translator *t)
+{
+   struct hash_table *cache = _mesa_pointer_hash_table_create(t->mem_ctx);
+   struct hash_table *on_path = _mesa_pointer_hash_table_create(t->mem_ctx);
+   const struct step first = {LLVMGetEntryBasicBlock(t->function)};
+   struct util_dynarray path;
+
+   util_dynarray_init(&path, on_path);
+   util_dynarray_append(&path, struct step, first);
+
+   while (path.size) {
+      struct step *step = util_dynarray_top_ptr(&path, struct step);
+      LLVMValueRef terminator = LLVMGetBasicBlockTerminator(step->block);
+
+      if (step->next_successor == LLVMGetNumSuccessors(terminator)) {
+         _mesa_hash_table_insert(on_path, step->block, NULL);
+         (void)util_dynarray_pop(&path, struct step);
+         continue;
+      }
+
+      const struct step next = {
+         LLVMGetSuccessor(terminator, step->next_successor++)};
+      const struct hash_entry *seen =
+         _mesa_hash_table_search(on_path, next.block);
+      if (!seen) {
+         _mesa_hash_table_insert(on_path, next.block, next.block);
+         util_dynarray_append(&path, struct step, next);
+      } else if (seen->data) {
+         _mesa_hash_table_insert(cache, next.block, NULL);
+      }
+   }
+
+   ralloc_free(on_path);
+   return cache;
+}
+
 void
 graph_skip_empty_blocks(struct translator *t, struct hash_table *cache,
                         struct edge *edge)
@@ -41,7 +87,7 @@ graph_skip_empty_blocks(struct translator *t, struct hash_table *cache,
    while (edge->to_block && (jump = sole_jump(edge->to_block))) {
       struct hash_entry *known = _mesa_hash_table_search(cache, edge->to_block);
       if (known) {
-         if (known->data != end)
+         if (known->data)
             *edge = *(struct edge *)known->data;
          break;
       }

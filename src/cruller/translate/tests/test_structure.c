@@ -27,6 +27,7 @@ static const struct shape {
    {"switch that falls through", "abcd bc cd d", 3, 0, 2},
    {"irreducible", "abc bc cbd d", 3, 1, 0},
    {"two loops with one header", "ab bbC Cbd d", 2, 2, 0},
+   {"the same with the barrier in an if", "ab bbd dCe Ce ebf f", 3, 2, 0},
 };
 
 static void
