@@ -277,6 +277,53 @@ class OneGpu(unittest.TestCase):
         )
         self.assertEqual(run(built(il), [0] * 4), [3, 6, 24, 0])
 
+    def test_what_llvm_spirv_makes_of_optimised_code(self) -> None:
+        reverse = """x = (x & 0xf0) >> 4 | (x & 0x0f) << 4;
+                     x = (x & 0xcc) >> 2 | (x & 0x33) << 2;
+                     x = (x & 0xaa) >> 1 | (x & 0x55) << 1;"""
+        for body, given, expected in (
+            # A phi that names its parent three times.
+            (
+                "int t = 7; if (*p != 2 && *p != 5 && *p != 100) t = p[1]++; *p = t;",
+                [5, 1],
+                [7, 1],
+            ),
+            # A cast before a variable.
+            (
+                "int w[4]; for (int i = 0; i < 4; i++) w[i] = p[i]; *p = w[*p];",
+                [2, 5, 6, 7],
+                [6, 5, 6, 7],
+            ),
+            # A constant before its operand.
+            (
+                """static constant int t[4] = {1};
+                   static constant ulong z[] = {(ulong)&t[2], (ulong)&t[1]};
+                   *p = z[*p] - (ulong)t;""",
+                [0],
+                [8],
+            ),
+            # A shader's instruction, in control flow that no shader may have.
+            (
+                f"for (; *p; p++) {{ uchar x = *p; {reverse} *p = x; }}",
+                [0x01, 0x35, 0],
+                [0x80, 0xAC, 0],
+            ),
+        ):
+            source = f"kernel void test(global int *p) {{ {body} }}".encode()
+            program = built(spirv.compile_source(source, "-O2", "-cl-std=CL2.0"))
+            self.assertEqual(run(program, given), expected, body)
+
+    def test_store_to_a_component_spares_the_others(self) -> None:
+        source = b"""
+            __attribute__((noinline)) void put(int4 *p, size_t i) {
+               ((int *)p)[i] = i + 1;
+            }
+            kernel void test(global int4 *out) { put(out, get_global_id(0)); }"""
+        il = spirv.compile_source(source, "-O2", "-cl-std=CL2.0")
+        text = spirv.pipe(["spirv-dis"], il).decode().replace(" Aligned 4", "")
+        program = built(spirv.assemble(text, "1.4"))
+        self.assertEqual(run(program, [0] * 4, size=4), [1, 2, 3, 4])
+
     def test_choice_of_image_and_sampler(self) -> None:
         source = b"""
             kernel void test(global int *out, image2d_t a, image2d_t b,

@@ -45,6 +45,9 @@ static const struct {
    {SpvCapabilityGenericPointer},
    {SpvCapabilityGroups},
 
+   /* Only for OpBitReverse, which LLVM makes of shifts and masks. */
+   {SpvCapabilityBitInstructions},
+
    {SpvCapabilityFloat16, "cl_khr_fp16"},
    {SpvCapabilityFloat64, "cl_khr_fp64"},
    {SpvCapabilityInt64Atomics, "cl_khr_int64_base_atomics"},

@@ -51,9 +51,9 @@ number_type(struct spirv_reader *r, bool floats, unsigned bits, unsigned width)
 }
 
 /* The second argument may be NULL. */
-static LLVMValueRef
-intrinsic(struct spirv_reader *r, const char *name, LLVMValueRef x,
-          LLVMValueRef y)
+LLVMValueRef
+spirv_intrinsic(struct spirv_reader *r, const char *name, LLVMValueRef x,
+                LLVMValueRef y)
 {
    LLVMTypeRef type = LLVMTypeOf(x);
    LLVMValueRef function = LLVMGetIntrinsicDeclaration(
@@ -170,7 +170,7 @@ modulo(struct spirv_reader *r, bool floats, LLVMValueRef x, LLVMValueRef y)
       b, is_wrong, LLVMBuildBinOp(b, floats ? LLVMFAdd : LLVMAdd, rest, y, ""),
       rest, "");
 
-   return floats ? intrinsic(r, "llvm.copysign", result, y) : result;
+   return floats ? spirv_intrinsic(r, "llvm.copysign", result, y) : result;
 }
 
 static LLVMValueRef
@@ -182,7 +182,7 @@ classify(struct spirv_reader *r, const nir_alu_instr *alu, LLVMValueRef x)
    const double smallest = bits == 16   ? 0x1p-14
                            : bits == 32 ? 0x1p-126
                                         : 0x1p-1022;
-   LLVMValueRef size = intrinsic(r, "llvm.fabs", x, NULL);
+   LLVMValueRef size = spirv_intrinsic(r, "llvm.fabs", x, NULL);
    LLVMValueRef finite = LLVMBuildFCmp(b, LLVMRealOLT, size,
                                        clc_float_constant(type, INFINITY), "");
 
@@ -257,10 +257,10 @@ compute(struct spirv_reader *r, const nir_alu_instr *alu, LLVMValueRef x,
    case nir_op_fneg:
       return LLVMBuildFNeg(b, x, "");
    case nir_op_fabs:
-      return intrinsic(r, "llvm.fabs", x, NULL);
+      return spirv_intrinsic(r, "llvm.fabs", x, NULL);
    case nir_op_bit_count:
-      return LLVMBuildIntCast2(b, intrinsic(r, "llvm.ctpop", x, NULL), type,
-                               false, "");
+      return LLVMBuildIntCast2(b, spirv_intrinsic(r, "llvm.ctpop", x, NULL),
+                               type, false, "");
    case nir_op_imod:
    case nir_op_fmod:
       return modulo(r, alu->op == nir_op_fmod, x, y);

@@ -24,6 +24,7 @@ libcruller_spirv = static_library(
     'rewrite.c',
     'screen.c',
     'synchronization.c',
+    'tidy.c',
     'types.c',
     'work_items.c',
   ),

@@ -166,8 +166,10 @@ spirv_parse(struct spirv_reader *r)
 {
    /* The validator's OpenCL environments end at SPIR-V 1.2. */
    spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
-   const char *fault = validate(r, context);
 
+   spirv_tidy(r, context);
+
+   const char *fault = validate(r, context);
    if (fault) {
       spirv_repair(r, context);
       fault = validate(r, context);

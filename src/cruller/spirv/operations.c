@@ -92,6 +92,13 @@ relaxed_arithmetic(struct spirv_reader *r, const struct spirv_operation *op)
                          op->args[0], op->args[1], "");
 }
 
+/* NIR has this for 32 bits alone. */
+static LLVMValueRef
+reverse_bits(struct spirv_reader *r, const struct spirv_operation *op)
+{
+   return spirv_intrinsic(r, "llvm.bitreverse", op->args[0], NULL);
+}
+
 static LLVMValueRef
 image_of_pair(struct spirv_reader *r, const struct spirv_operation *op)
 {
@@ -119,6 +126,7 @@ static const struct {
 
    {SpvOpExtInst, SpvOpExtInst, spirv_extended},
    {SpvOpDot, SpvOpDot, dot},
+   {SpvOpBitReverse, SpvOpBitReverse, reverse_bits},
 
    {SpvOpImageSampleExplicitLod, SpvOpImageSampleExplicitLod, spirv_read_image},
    {SpvOpImageRead, SpvOpImageRead, spirv_read_image},

@@ -269,6 +269,11 @@ LLVMValueRef spirv_build_conversion(struct spirv_reader *r,
                                     const nir_intrinsic_instr *conversion,
                                     LLVMValueRef value);
 
+/* Calls one of LLVM's that is overloaded on x. The other operand may be NULL.
+ */
+LLVMValueRef spirv_intrinsic(struct spirv_reader *r, const char *name,
+                             LLVMValueRef x, LLVMValueRef y);
+
 /* mangle.c */
 struct spirv_argument {
    LLVMValueRef value;

@@ -19,7 +19,7 @@ struct rewriter {
    /* The sections of the new module. */
    struct util_dynarray annotations, declarations, imports, functions;
 
-   uint32_t next_id, void_type, byte_type;
+   uint32_t next_id, void_type, byte_type, zero;
 
    /* The current label; zero before a function's first. */
    uint32_t block;
@@ -209,6 +209,21 @@ rewrite_operation(struct rewriter *w,
    util_dynarray_fini(&values);
 }
 
+static bool
+may_reach_component(struct spirv_reader *r,
+                    const struct spirv_instruction *chain)
+{
+   const SpvOp opcode = chain->opcode;
+
+   if ((opcode < SpvOpAccessChain || opcode > SpvOpPtrAccessChain) &&
+       opcode != SpvOpInBoundsPtrAccessChain)
+      return false;
+
+   const SpvOp target =
+      spirv_definition(r, spirv_type_of(r, chain->result)->words[3])->opcode;
+   return target >= SpvOpTypeBool && target <= SpvOpTypeFloat;
+}
+
 static void
 pass_on(struct rewriter *w, const struct spirv_instruction *instruction)
 {
@@ -219,7 +234,18 @@ pass_on(struct rewriter *w, const struct spirv_instruction *instruction)
       words[instruction->id_words[i]] = use(w, words[instruction->id_words[i]]);
 
    copy_decorations(w, instruction);
+   if (!may_reach_component(w->r, instruction)) {
+      emit_words(&w->functions, words, instruction->num_words);
+      return;
+   }
+
+   /* Without a last step of zero, spirv_to_nir() would load and store the whole
+    * vector, whose other components may be other work-items'.
+    */
+   words[2] = w->next_id++;
    emit_words(&w->functions, words, instruction->num_words);
+   EMIT(w, functions, SpvOpInBoundsPtrAccessChain, instruction->type,
+        instruction->result, words[2], w->zero);
 }
 
 static void
@@ -376,6 +402,7 @@ spirv_rewrite(struct spirv_reader *r)
    util_dynarray_init(&w->functions, r);
    w->void_type = w->next_id++;
    w->byte_type = w->next_id++;
+   w->zero = w->next_id++;
 
    emit_words(&w->annotations, header, ARRAY_SIZE(header));
    EMIT(w, annotations, SpvOpCapability, SpvCapabilityKernel);
@@ -383,6 +410,7 @@ spirv_rewrite(struct spirv_reader *r)
         SpvMemoryModelOpenCL);
    EMIT(w, declarations, SpvOpTypeVoid, w->void_type);
    EMIT(w, declarations, SpvOpTypeInt, w->byte_type, 8, 0);
+   EMIT(w, declarations, SpvOpConstant, w->byte_type, w->zero, 0);
 
    spirv_foreach_instruction(instruction, r)
    {

@@ -15,7 +15,8 @@ struct spirv_reader;
 /* The ID of an operand that the validator must not see, or zero. */
 uint32_t spirv_screen(struct spirv_reader *r, spv_context context);
 
-/* Replaces the reader's words, before they are indexed. */
+/* These replace the reader's words, before they are indexed. */
+void spirv_tidy(struct spirv_reader *r, spv_context context);
 void spirv_repair(struct spirv_reader *r, spv_context context);
 
 /* A copy for the validator alone, which has passed the module's layout. */
