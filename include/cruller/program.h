@@ -26,6 +26,12 @@
 extern "C" {
 #endif
 
+/* The binding table's indices from here up have other meanings. */
+#define CRULLER_MAX_BINDINGS 240
+
+/* A message without a header has four bits for the sampler. */
+#define CRULLER_MAX_SAMPLERS 16
+
 /* Offset plus size stays below 2^32 in each dimension, so IDs have 32 bits. */
 struct cruller_sysvals {
    uint64_t constants_address;

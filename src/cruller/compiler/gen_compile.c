@@ -13,9 +13,6 @@
 #include "gen_select.h"
 #include "util/memstream.h"
 
-/* The indices from here up have other meanings. */
-#define MAX_BINDINGS 240
-
 static bool
 should_validate(void)
 {
@@ -224,9 +221,9 @@ compile_ir(struct gen_shader *shader, void *mem_ctx, char **dump)
 
    gen_resolve_shuffles(shader);
    gen_fit_scratch(shader, mem_ctx);
-   if (shader->kernel->num_bindings > MAX_BINDINGS)
+   if (shader->kernel->num_bindings > CRULLER_MAX_BINDINGS)
       gen_fail(shader, "it uses %u buffers and images; the limit is %u",
-               shader->kernel->num_bindings, MAX_BINDINGS);
+               shader->kernel->num_bindings, CRULLER_MAX_BINDINGS);
    if (shader->error)
       return;
 

@@ -7,9 +7,6 @@
 
 #include "gen_select.h"
 
-/* A message without a header has four bits for the sampler. */
-#define MAX_SAMPLERS 16
-
 void
 gen_select_texture(struct gen_select *s, nir_tex_instr *tex)
 {
@@ -34,8 +31,9 @@ gen_select_texture(struct gen_select *s, nir_tex_instr *tex)
          implies_level ? util_last_bit(nir_def_components_read(&tex->def)) : 4,
    };
 
-   if (!is_fetch && tex->sampler_index >= MAX_SAMPLERS)
-      gen_fail(s->shader, "it uses more than %u samplers", MAX_SAMPLERS);
+   if (!is_fetch && tex->sampler_index >= CRULLER_MAX_SAMPLERS)
+      gen_fail(s->shader, "it uses more than %u samplers",
+               CRULLER_MAX_SAMPLERS);
 
    /* The level comes first, or for a fetch after the first coordinate. */
    for (unsigned i = 0; i < tex->coord_components; i++) {

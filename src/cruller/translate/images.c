@@ -11,8 +11,6 @@
 #include "images.h"
 #include "integers.h"
 
-#define MAX_SAMPLERS 16
-
 struct request {
    LLVMValueRef call;
 
@@ -141,8 +139,8 @@ sampler_index(struct translator *t, uint32_t handle)
          return i;
    }
 
-   if (count == MAX_SAMPLERS)
-      translate_fail(t, "more than %u samplers", MAX_SAMPLERS);
+   if (count == CRULLER_MAX_SAMPLERS)
+      translate_fail(t, "more than %u samplers", CRULLER_MAX_SAMPLERS);
 
    kernel->samplers = reralloc(t->module->program, kernel->samplers,
                                struct cruller_sampler, count + 1);

@@ -13,9 +13,6 @@
 
 #include "translator.h"
 
-/* The indices above these name SLM and stateless access. */
-#define MAX_BINDINGS 240
-
 void
 translate_fail(struct translator *t, const char *format, ...)
 {
@@ -59,8 +56,9 @@ translate_binding(struct translator *t, enum cruller_binding_kind kind,
          return i;
    }
 
-   if (count == MAX_BINDINGS)
-      translate_fail(t, "more than %u buffers and images", MAX_BINDINGS);
+   if (count == CRULLER_MAX_BINDINGS)
+      translate_fail(t, "more than %u buffers and images",
+                     CRULLER_MAX_BINDINGS);
 
    kernel->bindings = reralloc(t->module->program, kernel->bindings,
                                struct cruller_binding, count + 1);

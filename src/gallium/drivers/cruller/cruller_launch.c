@@ -25,7 +25,6 @@
 #define WAVES_PER_WALKER 128
 #define WAVES_PER_BATCH  1024
 
-#define MAX_BINDINGS               253
 #define MAX_PER_THREAD_REGISTERS   63
 #define MAX_CROSS_THREAD_REGISTERS 127
 
@@ -74,7 +73,7 @@ cruller_exceeded_limit(struct pipe_screen *base,
 
    if (kernel->input_size > CRULLER_MAX_INPUT_BYTES)
       return "its arguments pass the limit of 16 KiB";
-   if (kernel->num_bindings > MAX_BINDINGS)
+   if (kernel->num_bindings > CRULLER_MAX_BINDINGS)
       return "it uses more buffers and images than a binding table holds";
    if ((uint64_t)code->private_size * screen->num_thread_ids >
        screen->max_resource_bytes)
