@@ -282,13 +282,20 @@ test_model(void)
       run_seed(seed);
 }
 
+/* ThreadSanitizer keeps four bytes beside each of the program's. */
+#ifdef __SANITIZE_THREAD__
+#define BYTES_PER_BYTE 5
+#else
+#define BYTES_PER_BYTE 1
+#endif
+
 static long
 peak_kilobytes(void)
 {
    struct rusage usage;
 
    getrusage(RUSAGE_SELF, &usage);
-   return usage.ru_maxrss;
+   return usage.ru_maxrss / BYTES_PER_BYTE;
 }
 
 /* Each of these launches has a buffer of 1 MiB. */
